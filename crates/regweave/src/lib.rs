@@ -1,0 +1,42 @@
+//! Infers gene and protein regulatory networks from expression data.
+//!
+//! This crate is the science: it reads no files and prints nothing. Data run one way, from a [`Table`](data::Table)
+//! through [`prepare`](prepare::prepare) to an [`Expression`](data::Expression), and through [`infer()`] with one of
+//! the [`methods`] to a [`Network`](data::Network).
+//!
+//! ```
+//! use regweave::prepare::{Annotations, Preparation, prepare};
+//! use regweave::{Context, Request, evaluate, methods::Spca, simulate};
+//!
+//! let context = Context::default();
+//! let simulated = simulate::Simulation { genes: 40, samples: 200, ..Default::default() }.run(&context)?;
+//! let data = prepare(simulated.table, &Annotations::default(), &Preparation::default(), &context)?.expression;
+//! let network = regweave::infer(&Spca::default(), &data, &Request::default(), &context)?;
+//! let scores = evaluate::evaluate(&network, &simulated.truth, &Default::default())?;
+//! assert!(scores.undirected.average_precision > 5.0 * scores.undirected.chance);
+//! # Ok::<(), regweave::Error>(())
+//! ```
+#![warn(missing_docs)]
+
+mod context;
+pub mod data;
+mod error;
+pub mod evaluate;
+mod infer;
+mod linalg;
+pub mod measure;
+pub mod methods;
+pub mod options;
+pub mod prepare;
+mod random;
+mod resample;
+mod simd;
+pub mod simulate;
+mod stats;
+pub mod structure;
+mod top;
+
+pub use context::{Context, Monitor, Piece, Splitter};
+pub use error::{Error, Result, examples};
+pub use infer::{Edges, Priors, Request, check_split, infer};
+pub use resample::{Resampling, Votes};

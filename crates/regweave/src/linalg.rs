@@ -1,0 +1,126 @@
+//! Dense linear algebra on row-major slices. Everything here runs on one thread, so results do not depend on threads.
+
+use faer::linalg::solvers::DenseSolveCore;
+use faer::{Accum, MatMut, MatRef, Par, Side};
+
+use crate::simd::{add_scaled, dot, vectorised};
+
+pub(crate) fn view<T>(values: &[T], width: usize) -> MatRef<'_, T> {
+    MatRef::from_row_major_slice(values, values.len() / width.max(1), width)
+}
+
+/// `out = a b`, row by row.
+pub(crate) fn multiply<T: faer::traits::RealField>(out: &mut [T], a: MatRef<T>, b: MatRef<T>) {
+    let out = MatMut::from_row_major_slice_mut(&mut out[..a.nrows() * b.ncols()], a.nrows(), b.ncols());
+    faer::linalg::matmul::matmul(out, Accum::Replace, a, b, T::one_impl(), Par::Seq);
+}
+
+/// The dot product of every row of `a` with every row of `b`, both `width` long.
+pub(crate) fn dot_rows<T: faer::traits::RealField>(out: &mut [T], a: &[T], b: &[T], width: usize) {
+    multiply(out, view(a, width), view(b, width).transpose());
+}
+
+/// The dot products between all rows of `a`, exactly symmetric.
+pub(crate) fn gram(a: MatRef<f64>) -> Vec<f64> {
+    use faer::linalg::matmul::triangular::{BlockStructure::*, matmul};
+    let size = a.nrows();
+    let mut out = vec![0.0; size * size];
+    let target = MatMut::from_column_major_slice_mut(&mut out, size, size);
+    matmul(target, TriangularLower, Accum::Replace, a, Rectangular, a.transpose(), Rectangular, 1.0, Par::Seq);
+    mirror(&mut out, size, size);
+    out
+}
+
+/// Copies the upper triangle of the leading `size` columns onto the lower one.
+pub(crate) fn mirror(values: &mut [f64], size: usize, width: usize) {
+    for rows in crate::context::blocks(0..size, 32) {
+        for column in 0..rows.end {
+            for row in rows.start.max(column + 1)..rows.end {
+                values[row * width + column] = values[column * width + row];
+            }
+        }
+    }
+}
+
+pub(crate) fn transposed<T: Copy + Default>(values: &[T], width: usize) -> Vec<T> {
+    let height = values.len() / width.max(1);
+    let mut out = vec![T::default(); values.len()];
+    for rows in crate::context::blocks(0..height, 16) {
+        for column in 0..width {
+            for row in rows.clone() {
+                out[column * height + row] = values[row * width + column];
+            }
+        }
+    }
+    out
+}
+
+fn to_rows(matrix: MatRef<f64>) -> Vec<f64> {
+    matrix.row_iter().flat_map(|row| row.iter().copied()).collect()
+}
+
+/// The Cholesky factorisation `L L'` of a positive definite matrix.
+pub(crate) struct Cholesky(faer::linalg::solvers::Llt<f64>);
+
+impl Cholesky {
+    pub fn new(matrix: &[f64], size: usize) -> Option<Self> {
+        view(matrix, size).transpose().llt(Side::Lower).ok().map(Self)
+    }
+
+    pub fn inverse(&self) -> Vec<f64> {
+        to_rows(self.0.inverse().transpose())
+    }
+
+    pub fn ln_determinant(&self) -> f64 {
+        self.0.L().diagonal().column_vector().iter().map(|pivot| 2.0 * pivot.ln()).sum()
+    }
+
+    /// Replaces each row `v` of `rows` by `L⁻¹ v`.
+    pub fn whiten(&self, rows: &mut [f64]) {
+        let size = self.0.L().nrows();
+        let columns = MatMut::from_column_major_slice_mut(rows, size, rows.len() / size);
+        faer::linalg::triangular_solve::solve_lower_triangular_in_place(self.0.L(), columns, Par::Seq);
+    }
+}
+
+/// Whether the powers of a square matrix fail to vanish: whether its spectral radius is about 1 or more.
+pub(crate) fn grows(mut matrix: Vec<f64>, size: usize) -> bool {
+    for _ in 0..24 {
+        let power = matrix.clone();
+        multiply(&mut matrix, view(&power, size), view(&power, size));
+    }
+    !matrix.iter().all(|value| value.abs() < 1e-3)
+}
+
+/// The inverse and the determinant of a square matrix.
+#[cfg(test)]
+pub(crate) fn invert(matrix: &[f64], size: usize) -> (Vec<f64>, f64) {
+    let matrix = view(matrix, size).to_owned();
+    (to_rows(matrix.partial_piv_lu().inverse().as_ref()), matrix.determinant())
+}
+
+/// The eigenvalues of a symmetric matrix, largest first, and its eigenvectors as rows.
+pub(crate) fn eigen(matrix: &[f64], size: usize) -> Option<(Vec<f64>, Vec<f64>)> {
+    let found = view(matrix, size).self_adjoint_eigen(Side::Lower).ok()?;
+    Some((found.S().column_vector().iter().rev().copied().collect(), to_rows(found.U().transpose().reverse_rows())))
+}
+
+/// Removes from `vector` its part along each of the orthonormal rows of `basis`.
+pub(crate) fn project_out(vector: &mut [f64], basis: &[f64]) {
+    for direction in basis.chunks_exact(vector.len()) {
+        let along = dot(vector, direction);
+        vectorised!(add_scaled(vector, -along, direction));
+    }
+}
+
+/// Adds to the orthonormal rows of `basis` the part of `vector` that they do not span, if there is any.
+pub(crate) fn extend_basis(basis: &mut Vec<f64>, mut vector: Vec<f64>) {
+    let before = dot(&vector, &vector);
+    // Twice, because one projection leaves rounding errors along the basis.
+    project_out(&mut vector, basis);
+    project_out(&mut vector, basis);
+    let after = dot(&vector, &vector);
+    if after > 1e-20 * before {
+        basis.extend(vector.iter().map(|value| value / after.sqrt()));
+    }
+}

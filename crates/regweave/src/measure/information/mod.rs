@@ -1,0 +1,148 @@
+//! Estimators of mutual information, for pairs and for triplets of genes.
+
+mod adaptive;
+pub(crate) mod binned;
+mod bspline;
+mod knn;
+pub(crate) mod triplets;
+
+use serde::Serialize;
+
+pub use binned::{Binning, Entropy};
+use triplets::{EntropyTriplets, GaussianTriplets, Triplets};
+
+use super::{Correlation, PairMatrix, PairMeasure};
+use crate::data::Expression;
+use crate::options::count;
+use crate::{Context, Result, bad_usage};
+
+crate::choice! {
+    /// An estimator of mutual information.
+    pub enum Estimator {
+        /// From Pearson's correlation
+        #[value(alias = "pearson")]
+        Gaussian,
+        /// From Spearman's correlation
+        Spearman,
+        /// From the correlation of normal scores
+        Copula,
+        /// From counts in bins
+        Binned,
+        /// From B-spline weights in bins
+        Bspline,
+        /// From nearest neighbours
+        Knn,
+        /// From adaptive partitioning
+        Adaptive,
+    }
+}
+
+impl Estimator {
+    /// The correlation that the estimate is a function of, if there is one.
+    pub fn correlation(self) -> Option<Correlation> {
+        match self {
+            Self::Gaussian => Some(Correlation::Pearson),
+            Self::Spearman => Some(Correlation::Spearman),
+            Self::Copula => Some(Correlation::Copula),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+/// The options of binned estimates.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+#[command(about = None, long_about = None)]
+pub struct Bins {
+    /// Bins per gene [default: the cube root of the samples for pairs, the fourth root for more genes; 10 for bspline]
+    #[arg(long, value_parser = count(2, 255))]
+    pub bins: Option<usize>,
+    /// How binned estimates cut a gene's values
+    #[arg(long, value_enum, default_value = "frequency")]
+    pub binning: Binning,
+    /// How binned estimates turn counts into entropy
+    #[arg(long, value_enum, default_value = "miller-madow")]
+    pub entropy: Entropy,
+}
+
+/// The options of all estimators.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+#[command(about = None, long_about = None)]
+pub struct Tuning {
+    /// Options of the binned estimator.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub bins: Bins,
+    /// The order of the B-splines
+    #[arg(long, default_value_t = 3, value_parser = count(1, bspline::HIGHEST_ORDER))]
+    pub spline_order: usize,
+    /// The number of neighbours of the knn estimator
+    #[arg(long, default_value_t = 3, value_parser = count(1, knn::MOST_NEIGHBOURS))]
+    pub neighbours: usize,
+    /// Which of Kraskov's two estimators knn is for pairs
+    #[arg(long, default_value_t = 1, value_parser = count(1, 2))]
+    pub kraskov: usize,
+}
+
+crate::options::declared_defaults!(Bins, Tuning);
+
+impl Estimator {
+    /// This estimator as a measure on pairs. For the Gaussian forms the values are correlations, which
+    /// [`Scale::information`](super::Scale::information) turns into nats.
+    pub fn pairs(self, tuning: &Tuning, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>> {
+        if let Some(correlation) = self.correlation() {
+            return correlation.measure(data, context);
+        }
+        let bytes = if self == Self::Knn { 24.0 } else { 8.0 };
+        context.check_memory(
+            bytes * (data.n_genes() * data.n_samples()) as f64,
+            "the estimator's copy of the data",
+            "--genes or --top-genes",
+        )?;
+        Ok(match self {
+            Self::Binned => Box::new(binned::Binned::new(data, &tuning.bins, 2)),
+            Self::Bspline => Box::new(bspline::Splines::new(data, tuning)?),
+            Self::Knn => Box::new(knn::Neighbours::new(data, tuning, context.seed)?),
+            _ => Box::new(adaptive::Partitions::new(data, context.seed)),
+        })
+    }
+
+    /// Roughly what one triplet costs, in nanoseconds. Refuses an estimator that has no three-gene form.
+    pub(crate) fn triplet_nanos(self, tuning: &Tuning, n_samples: usize) -> Result<f64> {
+        let n = n_samples as f64;
+        Ok(match self {
+            Self::Adaptive => bad_usage!(
+                "--estimator adaptive serves pairs of genes only, and this method needs triplets. Use binned, copula or knn"
+            ),
+            Self::Binned => binned::nanos(&tuning.bins, tuning.bins.count(n_samples, 3), 3, n_samples),
+            Self::Bspline => n * tuning.spline_order.pow(3) as f64 + 2.0 * tuning.bins.bins.unwrap_or(10).pow(3) as f64,
+            Self::Knn => n * n,
+            _ => 3.0,
+        })
+    }
+
+    /// This estimator as a measure on triplets of which two genes are among the first `rows`.
+    pub(crate) fn triplets(
+        self,
+        tuning: &Tuning,
+        data: &Expression,
+        rows: usize,
+        context: &Context,
+    ) -> Result<Box<dyn Triplets>> {
+        self.triplet_nanos(tuning, data.n_samples())?;
+        PairMatrix::check_room(2 * rows, data.n_genes(), context)?;
+        Ok(match (self, self.correlation()) {
+            (_, Some(correlation)) => Box::new(GaussianTriplets::new(data, correlation, rows, context)?),
+            (Self::Binned, _) => {
+                Box::new(EntropyTriplets::new(binned::Binned::new(data, &tuning.bins, 3), rows, context)?)
+            }
+            (Self::Bspline, _) => Box::new(EntropyTriplets::new(bspline::Splines::new(data, tuning)?, rows, context)?),
+            _ => {
+                Box::new(knn::NeighbourTriplets::new(knn::Neighbours::new(data, tuning, context.seed)?, rows, context)?)
+            }
+        })
+    }
+}

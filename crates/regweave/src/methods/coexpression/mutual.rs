@@ -1,0 +1,136 @@
+//! Symmetric-N (Agrawal 2002) and Asymmetric-N (Chen et al. 2008): two genes are joined if each is among the other's
+//! nearest.
+
+use serde::Serialize;
+
+use crate::data::{Edge, Network};
+use crate::measure::pairs::Pairs;
+use crate::measure::significance::Chance;
+use crate::measure::{Correlation, Mapped, PairMeasure};
+use crate::methods::{BY_TILES, Job, Method};
+use crate::options::{between, count};
+use crate::stats::gaussian_correlation;
+use crate::{Result, bad_usage};
+
+/// What makes two genes near.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+#[command(about = None, long_about = None)]
+pub struct Nearness {
+    /// The coefficient
+    #[arg(long, alias = "estimator", value_enum, default_value = "pearson")]
+    pub correlation: Correlation,
+    /// Count only positive correlation as nearness
+    #[arg(long)]
+    pub signed: bool,
+    /// The least size of an edge's correlation; 0 for the published method [default: more than shuffled data give]
+    #[arg(long, value_parser = between(0.0, 1.0))]
+    pub threshold: Option<f64>,
+}
+
+impl Nearness {
+    /// Ranks each gene's partners among the pairs of the first `ranked` genes, and lists those that touch a regulator.
+    fn run(&self, ranked: usize, quota: &(dyn Fn(usize) -> usize + Sync), job: &Job) -> Result<Network> {
+        let (n_genes, regulators) = (job.data.n_genes(), job.data.n_regulators());
+        let correlations = self.correlation.measure(job.data, job.context)?;
+        let positive = Mapped(&*correlations, &|_| {});
+        let pairs = Pairs::new(if self.signed { &positive as &dyn PairMeasure } else { &*correlations }, ranked);
+        let quota = |gene: usize| quota(gene).min(n_genes - 1);
+        let wanted = job.listed.unwrap_or(0).min(job.data.n_pairs());
+        // Lists that are `stretch` times the quota give every pair that scores at least its inverse.
+        let mut stretch = (4 * wanted).div_ceil((0..n_genes).map(quota).sum()).max(1);
+        let (edges, strengths) = loop {
+            let lists = pairs.nearest(&|gene| (stretch * quota(gene)).min(n_genes - 1), job.context)?;
+            let ranks = lists.iter().flat_map(|list| {
+                list.iter().zip(1..).map(|(edge, rank)| (*edge, quota(edge.ends().0) as f64 / f64::from(rank)))
+            });
+            let mut halves: Vec<(Edge, f64)> =
+                ranks.filter(|(edge, _)| (edge.pair().0 as usize) < regulators).collect();
+            halves.sort_unstable_by_key(|(edge, _)| (edge.pair(), edge.source));
+            let both = halves.chunk_by(|a, b| a.0.pair() == b.0.pair()).filter(|halves| halves.len() == 2);
+            let mut mutual: Vec<(Edge, f64)> = both.map(|halves| (halves[0].0, halves[0].1.min(halves[1].1))).collect();
+            if mutual.len() >= wanted {
+                mutual.sort_unstable_by(|a, b| a.0.rank(&b.0));
+                break mutual
+                    .into_iter()
+                    .map(|(edge, score)| (Edge { score, ..edge }, edge.score))
+                    .unzip::<_, _, Vec<_>, Vec<_>>();
+            }
+            stretch *= 4;
+        };
+        let build = |data: &_, context: &crate::Context| self.correlation.measure(data, context);
+        let chance = self
+            .threshold
+            .is_none()
+            .then(|| Chance::of_measure(job.data, &*correlations, &build, job.context))
+            .transpose()?;
+        let least =
+            self.threshold.or(chance.as_ref().map(|chance| gaussian_correlation(chance.floor) - 1e-12)).unwrap_or(0.0);
+        let mut network = Network::of(edges)
+            .with_numbers("similarity", strengths.iter().copied())
+            .keeping(|at, edge| edge.score >= 1.0 && strengths[at] >= least);
+        chance.inspect(|chance| chance.report(&mut network));
+        Ok(network)
+    }
+}
+
+/// Symmetric-N: every gene has the same quota of neighbours.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+pub struct SymmetricN {
+    /// Each gene's quota of neighbours
+    #[arg(long, default_value_t = 5, value_parser = count(1, 1_000_000))]
+    pub neighbours: usize,
+    /// What makes two genes near.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub nearness: Nearness,
+}
+
+impl Method for SymmetricN {
+    fn run(&self, job: &Job) -> Result<Network> {
+        self.nearness.run(job.data.n_regulators(), &|_| self.neighbours, job)
+    }
+
+    fn is_linear(&self) -> bool {
+        self.nearness.correlation == Correlation::Pearson
+    }
+
+    fn split_by(&self) -> Option<&'static str> {
+        BY_TILES
+    }
+}
+
+/// Asymmetric-N: the regulators are core genes, and have a larger quota.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+pub struct AsymmetricN {
+    /// A regulator's quota of neighbours
+    #[arg(long, default_value_t = 50, value_parser = count(1, 1_000_000))]
+    pub core_neighbours: usize,
+    /// Any other gene's quota
+    #[arg(long, default_value_t = 3, value_parser = count(1, 1_000_000))]
+    pub neighbours: usize,
+    /// What makes two genes near.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub nearness: Nearness,
+}
+
+impl Method for AsymmetricN {
+    fn run(&self, job: &Job) -> Result<Network> {
+        let Some(core) = job.data.layout().regulators else {
+            bad_usage!("asymmetric-n needs its core genes. List them in --regulators")
+        };
+        self.nearness.run(
+            job.data.n_genes(),
+            &|gene| if gene < core { self.core_neighbours } else { self.neighbours },
+            job,
+        )
+    }
+
+    fn is_linear(&self) -> bool {
+        self.nearness.correlation == Correlation::Pearson
+    }
+
+    fn split_by(&self) -> Option<&'static str> {
+        BY_TILES
+    }
+}

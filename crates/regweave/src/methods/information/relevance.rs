@@ -1,0 +1,95 @@
+//! The relevance network (Butte and Kohane 2000) and C3NET (Altay and Emmert-Streib 2010). Both stream tiles.
+
+use serde::Serialize;
+
+use crate::Result;
+use crate::data::{Edge, Network};
+use crate::measure::information::{Estimator, Tuning};
+use crate::measure::pairs::Pairs;
+use crate::measure::{Scale, Test};
+use crate::methods::{BY_TILES, Job, Method};
+use crate::top::Top;
+
+/// The relevance network: every pair whose mutual information is significant.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+pub struct Rn {
+    /// How information is estimated
+    #[arg(long, value_enum, default_value = "copula")]
+    pub estimator: Estimator,
+    /// The test of each pair.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub test: Test,
+    /// Options of the estimator.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub tuning: Tuning,
+}
+
+impl Rn {
+    /// The significant pairs alone, strongest first.
+    pub(crate) fn significant(&self, job: &Job) -> Result<Network> {
+        let mut network = self.run(&Job { listed: None, ..*job })?;
+        network.drop_unkept();
+        Ok(network)
+    }
+}
+
+impl Method for Rn {
+    fn run(&self, job: &Job) -> Result<Network> {
+        self.test.all_pairs(
+            job.data,
+            &|data, context| self.estimator.pairs(&self.tuning, data, context),
+            Scale::Information,
+            job.listed,
+            job.context,
+        )
+    }
+
+    fn is_linear(&self) -> bool {
+        self.estimator == Estimator::Gaussian
+    }
+
+    fn split_by(&self) -> Option<&'static str> {
+        BY_TILES
+    }
+}
+
+/// C3NET: each gene's strongest partner, if the pair is significant.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+pub struct C3net {
+    /// The estimator and the test.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub relevance: Rn,
+}
+
+impl Method for C3net {
+    fn run(&self, job: &Job) -> Result<Network> {
+        let Rn { estimator, test, tuning } = &self.relevance;
+        let strongest_partners = |pairs: Pairs, _| {
+            let chosen = pairs.nearest(&|_| 1, job.context)?.into_iter().flatten();
+            let mut edges = Top::ranked(
+                [chosen.map(|edge| Edge { source: edge.pair().0, target: edge.pair().1, ..edge }).collect()],
+                usize::MAX,
+            );
+            edges.dedup_by_key(|edge| edge.pair());
+            Ok(edges)
+        };
+        test.run(
+            job.data,
+            &|data, context| estimator.pairs(tuning, data, context),
+            Scale::Information,
+            &strongest_partners,
+            job.context,
+        )
+    }
+
+    fn is_linear(&self) -> bool {
+        self.relevance.is_linear()
+    }
+
+    fn split_by(&self) -> Option<&'static str> {
+        BY_TILES
+    }
+}

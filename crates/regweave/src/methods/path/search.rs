@@ -1,0 +1,325 @@
+//! Order 0: choosing ε, finding the pairs that pass it, and handing them to the engine.
+
+use petgraph::unionfind::UnionFind;
+
+use super::engine::{Outcome, Passes, Tally};
+use super::evidence::{Counted, Evidence, Gaussian};
+use super::graph::Graph;
+use super::orders::Orders;
+use super::{Pass, SMALLER_GRAPH};
+use crate::data::{Edge, Expression, Network};
+use crate::measure::information::binned::Binned;
+use crate::measure::pairs::{ByStrength, Pairs};
+use crate::measure::significance::{Chance, PAIRS_PER_GENE};
+use crate::measure::{Conditional, Correlations, PairMeasure};
+use crate::methods::Job;
+use crate::{Context, Edges, Error, Result};
+
+/// The most pairs that may pass order 0.
+const MOST_PAIRS: usize = 20_000_000;
+/// The search for ε tries no graph whose tests would take more nanoseconds than this.
+const PILOT_BUDGET: f64 = 1e10;
+/// A run in shards is split by tiles if order 0 takes more nanoseconds than this, and by components otherwise.
+const COSTLY_ORDER_0: f64 = 5e9;
+
+enum Source {
+    Gaussian(Correlations),
+    Binned(Binned),
+}
+
+impl Source {
+    fn new(pass: &Pass, data: &Expression, context: &Context) -> Result<Self> {
+        Ok(match pass.estimator.correlation() {
+            Some(kind) => Self::Gaussian(Correlations::new(data, kind, context)?),
+            None => Self::Binned(Binned::new(data, &pass.bins, 3)),
+        })
+    }
+
+    fn measure(&self) -> &dyn PairMeasure {
+        match self {
+            Self::Gaussian(correlations) => correlations,
+            Self::Binned(binned) => binned,
+        }
+    }
+}
+
+/// The pairs that were looked at, what became of each, and the edge count of each order.
+pub(super) struct Found {
+    pub edges: Vec<Edge>,
+    pub tallies: Vec<Tally>,
+    pub counts: Vec<usize>,
+    /// Notes and diagnostics, without edges.
+    pub network: Network,
+}
+
+pub(super) struct Search<'a> {
+    pass: &'a Pass,
+    measure: Conditional,
+    orders: Orders<'a>,
+    job: &'a Job<'a>,
+    source: Source,
+    /// The surroundings of order 0.
+    context: Context<'a>,
+    network: Network,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(pass: &'a Pass, measure: Conditional, orders: Orders<'a>, job: &'a Job<'a>) -> Result<Self> {
+        let costly = 0.02 * job.data.n_pairs() as f64 * job.data.n_samples() as f64 > COSTLY_ORDER_0;
+        let context = if costly { *job.context } else { job.context.whole() };
+        Ok(Self {
+            pass,
+            measure,
+            orders,
+            job,
+            source: Source::new(pass, job.data, &context)?,
+            context,
+            network: Network::default(),
+        })
+    }
+
+    fn pairs(&self) -> Pairs<'_> {
+        Pairs::new(self.source.measure(), self.job.data.n_regulators())
+    }
+
+    fn information(&self, edge: &Edge) -> f64 {
+        self.source.measure().scale().information(edge.score)
+    }
+
+    fn highest_level(&self) -> usize {
+        let by_samples = self.job.data.effective_samples().saturating_sub(3);
+        let by_cells = match &self.source {
+            Source::Binned(binned) => (1usize << 22).ilog(binned.bins).saturating_sub(2) as usize,
+            Source::Gaussian(_) => usize::MAX,
+        };
+        self.pass.max_order.min(by_samples).min(by_cells)
+    }
+
+    fn nanos(&self) -> f64 {
+        match &self.source {
+            Source::Gaussian(_) => 1.5,
+            Source::Binned(binned) => self.job.data.n_samples() as f64 + 15.0 * (binned.bins as f64).powi(4),
+        }
+    }
+
+    /// The graph of `edges`, and for each of its edges the position in `edges`.
+    fn graph(&self, edges: &[Edge]) -> (Graph, Vec<usize>) {
+        let mut keyed: Vec<((u32, u32), usize)> = edges.iter().map(Edge::pair).zip(0..).collect();
+        keyed.sort_unstable();
+        let (ends, positions) = keyed.into_iter().unzip();
+        (Graph::new(self.job.data.n_genes(), ends), positions)
+    }
+
+    /// About how many tests the first two orders take. Order 1 thins the graph out, so order 2 counts for a third.
+    fn early_tests(&self, graph: &Graph) -> f64 {
+        [1.0, 1.0 / 3.0].iter().zip(1..=self.highest_level()).map(|(share, size)| share * graph.count_tests(size)).sum()
+    }
+
+    fn passes(
+        &self,
+        graph: &Graph,
+        epsilons: &[f64],
+        orders: Orders,
+        values: Option<&[f64]>,
+        context: &Context,
+    ) -> Result<Outcome> {
+        let evidence: Box<dyn Evidence> = match &self.source {
+            Source::Gaussian(correlations) if self.highest_level() > 0 => {
+                Box::new(Gaussian::new(self.measure, correlations, graph, context)?)
+            }
+            Source::Gaussian(correlations) => {
+                Box::new(Gaussian::new(self.measure, correlations, &Graph::new(0, Vec::new()), context)?)
+            }
+            Source::Binned(binned) => Box::new(Counted { measure: self.measure, binned }),
+        };
+        Passes {
+            evidence: &*evidence,
+            rule: self.pass.rule,
+            epsilons,
+            highest_level: self.highest_level(),
+            orders,
+            nanos: self.nanos(),
+        }
+        .run(graph, values, context)
+    }
+
+    /// The ε that lets exactly the first `count` of `ranked` pass, ties aside. It lies midway to the next pair, so
+    /// that rounding cannot move a pair across it.
+    fn epsilon_after(&self, ranked: &[Edge], count: usize) -> f64 {
+        let last = self.information(&ranked[count - 1]);
+        (last + ranked.get(count).map_or(last * (1.0 - 1e-6), |next| self.information(next))) / 2.0
+    }
+
+    /// The strongest pairs that are more than chance, at most a few per gene.
+    fn epsilon_from_chance(&mut self) -> Result<(f64, Vec<Edge>)> {
+        let data = self.job.data;
+        let ranked = self.pairs().strongest(PAIRS_PER_GENE * data.n_genes() + 1, &self.context)?;
+        let build = |data: &Expression, context: &Context| -> Result<Box<dyn PairMeasure>> {
+            Ok(match Source::new(self.pass, data, context)? {
+                Source::Gaussian(correlations) => Box::new(correlations),
+                Source::Binned(binned) => Box::new(binned),
+            })
+        };
+        let chance = Chance::of_pairs(data, self.source.measure(), &build, &ranked, &self.context)?;
+        chance.report(&mut self.network);
+        let capped = chance.found == PAIRS_PER_GENE * data.n_genes();
+        let epsilon = match ranked.get(chance.found) {
+            _ if capped => self.epsilon_after(&ranked, chance.found),
+            Some(next) => chance.floor.max(self.information(next) * (1.0 + 1e-9)),
+            None => chance.floor,
+        };
+        if chance.found > 0 {
+            let reason = if capped {
+                "5 per gene"
+            } else {
+                "all that hold the false discovery rate at 5%; --edges M asks for more"
+            };
+            self.network
+                .notes
+                .push(format!("epsilon {epsilon:.4} admits the {} strongest pairs: {reason}", chance.found));
+        }
+        Ok((epsilon, ranked))
+    }
+
+    /// The ε at which a pass leaves about `wanted` edges, by a secant search over the number of pairs admitted.
+    fn epsilon_for_count(&mut self, wanted: usize) -> Result<(f64, Vec<Edge>)> {
+        let most = self.pairs().count().min(MOST_PAIRS);
+        let mut ranked = self.pairs().strongest(wanted.min(most) * 16 + 1, &self.context)?;
+        let pilots = match self.orders {
+            Orders::Random { count, seed } => Orders::Random { count: count.min(8), seed },
+            orders => orders,
+        };
+        // The most pairs known to leave too few edges and the fewest known to leave too many, with their edge counts.
+        let (mut low, mut high): ((usize, f64), Option<(usize, f64)>) = ((0, 0.0), None);
+        let (mut admitted, mut costly, goal) = (wanted.min(most), most + 1, wanted as f64);
+        let mut best = (f64::INFINITY, 1);
+        for _ in 0..24 {
+            if admitted >= ranked.len() && ranked.len() < most {
+                ranked = self.pairs().strongest(4 * admitted, &self.context)?;
+            }
+            let (graph, _) = self.graph(&ranked[..admitted]);
+            if self.early_tests(&graph) * self.nanos() > PILOT_BUDGET {
+                costly = admitted;
+            } else {
+                let counts = self
+                    .passes(&graph, &[self.epsilon_after(&ranked, admitted)], pilots, None, &self.context.inner())?
+                    .counts;
+                let mean = counts.iter().sum::<usize>() as f64 / counts.len() as f64;
+                if (mean - goal).abs() <= best.0 {
+                    best = ((mean - goal).abs(), admitted);
+                }
+                if mean < goal { low = (admitted, mean) } else { high = Some((admitted, mean)) }
+            }
+            let limit = high.map_or(costly, |high| high.0);
+            if best.0 <= 0.005 * goal
+                || low.0 + 1 >= limit
+                || (high.is_none() && costly <= most && low.0 as f64 > 0.8 * costly as f64)
+            {
+                break;
+            }
+            let guess = match high {
+                Some(high) => {
+                    low.0 as f64 + (high.0 - low.0) as f64 * ((goal - low.1) / (high.1 - low.1)).clamp(0.1, 0.9)
+                }
+                None if low.0 == 0 => costly as f64 / 2.0,
+                None => low.0 as f64 * (goal / low.1.max(1.0)).powf(1.3).min(4.0),
+            };
+            admitted = if guess < limit as f64 || costly > most { guess as usize } else { (low.0 + limit) / 2 }
+                .clamp(low.0 + 1, limit - 1);
+        }
+        let epsilon = self.epsilon_after(&ranked, best.1);
+        self.network.notes.push(if high.is_none() && costly <= most {
+            format!("epsilon {epsilon:.4} is the lowest that is not too costly; it leaves about {:.0} edges, and the rest of the {wanted} come from the ranking", low.1)
+        } else {
+            format!("epsilon {epsilon:.4} leaves closest to {wanted} edges")
+        });
+        Ok((epsilon, ranked))
+    }
+
+    fn pairs_from(&self, epsilon: f64) -> Result<Vec<Edge>> {
+        let floor = self.source.measure().scale().strength_of(epsilon) * (1.0 - 1e-9);
+        let ranked = self.pairs().best(MOST_PAIRS + 1, floor, &ByStrength, &self.context)?;
+        if ranked.len() > MOST_PAIRS {
+            return Err(Error::TooLarge(format!(
+                "more than {MOST_PAIRS} pairs pass --epsilon {epsilon}. Use a larger one, --regulators or --genes"
+            )));
+        }
+        Ok(ranked)
+    }
+
+    /// Runs the passes on each connected component; a run in shards divides those among them.
+    fn run_components(&self, edges: &[Edge], epsilons: &[f64]) -> Result<Outcome> {
+        let context = self.job.context;
+        let whole = self.graph(edges);
+        context.check_tests(
+            self.early_tests(&whole.0),
+            self.nanos(),
+            &format!("conditioning the {} pairs that pass epsilon", edges.len()),
+            SMALLER_GRAPH,
+        )?;
+        const GROUPS: usize = 1024;
+        let pieces = context.split(GROUPS, |groups| {
+            let part;
+            let (graph, positions) = if groups.len() == GROUPS {
+                &whole
+            } else {
+                let mut components = UnionFind::new(self.job.data.n_genes());
+                edges.iter().for_each(|edge| _ = components.union(edge.source, edge.target));
+                // An odd multiplier scatters the components over the groups.
+                let is_ours =
+                    |at: &usize| groups.contains(&(components.find(edges[*at].source) as usize * 633 % GROUPS));
+                let positions: Vec<usize> = whole.1.iter().copied().filter(is_ours).collect();
+                part = (
+                    Graph::new(self.job.data.n_genes(), positions.iter().map(|&at| edges[at].pair()).collect()),
+                    positions,
+                );
+                &part
+            };
+            let values: Vec<f64> = positions.iter().map(|&at| self.information(&edges[at])).collect();
+            Ok((positions.clone(), self.passes(graph, epsilons, self.orders, Some(&values), context)?))
+        })?;
+        let mut all = Outcome { tallies: vec![Tally::default(); edges.len()], counts: vec![0; self.orders.count()] };
+        for (positions, outcome) in pieces {
+            positions.into_iter().zip(outcome.tallies).for_each(|(at, tally)| all.tallies[at] = tally);
+            all.counts.iter_mut().zip(outcome.counts).for_each(|(total, count)| *total += count);
+        }
+        Ok(all)
+    }
+
+    pub fn run(mut self) -> Result<Found> {
+        let (epsilons, mut edges) = match (&self.pass.epsilon[..], self.job.edges) {
+            ([], Edges::Best(count)) => {
+                self.epsilon_for_count(count).map(|(epsilon, ranked)| (vec![epsilon], ranked))?
+            }
+            ([], _) => self.epsilon_from_chance().map(|(epsilon, ranked)| (vec![epsilon], ranked))?,
+            (given, _) => (given.to_vec(), self.pairs_from(given[0])?),
+        };
+        self.network.record("epsilon", &epsilons);
+        let admitted = edges.partition_point(|edge| self.information(edge) >= epsilons[0]);
+        self.network.record("pairs_after_order_0", admitted);
+        let Outcome { mut tallies, counts } = self.run_components(&edges[..admitted], &epsilons)?;
+        if admitted == 0 && !self.pass.epsilon.is_empty() {
+            self.network.notes.push(format!(
+                "no pair's mutual information reaches --epsilon {}. Use a smaller one, or --edges M",
+                epsilons[0]
+            ));
+        } else if admitted > 0 && counts.iter().all(|&count| count == 0) {
+            self.network.notes.push(format!(
+                "conditioning removed all {admitted} pairs that passed order 0. Use a smaller --epsilon"
+            ));
+        }
+
+        // Pairs that fell at order 0 keep their mutual information, and may outrank edges that were removed later.
+        let length = admitted.saturating_add(self.job.listed.unwrap_or(0)).min(self.pairs().count());
+        if length > edges.len() {
+            edges = self.pairs().strongest(length, &self.context)?;
+        }
+        edges.truncate(length);
+        if self.job.connect {
+            edges.extend(self.pairs().bridges(UnionFind::new(self.job.data.n_genes()), &edges, &self.context)?);
+        }
+        tallies
+            .extend(edges[admitted..].iter().map(|edge| Tally { largest: self.information(edge), ..Tally::default() }));
+        Ok(Found { edges, tallies, counts, network: self.network })
+    }
+}

@@ -1,0 +1,306 @@
+//! Tree ensembles per target, as in GENIE3 (Huynh-Thu et al. 2010): a regulator's importance is the variance that its
+//! splits explain.
+//!
+//! Regulators are binned to one byte and stored sample by sample, in several random arrangements. A node's candidate
+//! regulators are then neighbours in memory, and one vector instruction tries a threshold on sixteen of them. The
+//! thresholds are the values of a few of the node's samples.
+
+use rand::{Rng, RngExt};
+use serde::Serialize;
+
+use crate::data::{Edge, Expression, Network};
+use crate::measure::information::Binning;
+use crate::measure::pairs::FEWER_GENES;
+use crate::methods::{BY_TARGETS, Job, Method};
+use crate::options::count;
+use crate::random::{self, Stream};
+use crate::simd::vectorised;
+use crate::top::Top;
+use crate::{Context, Result, stats};
+
+const LANES: usize = 16;
+/// How many thresholds each candidate regulator is tried at.
+const THRESHOLDS: usize = 4;
+
+/// A random forest for each target gene.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+pub struct Forest {
+    /// Trees per target
+    #[arg(long, default_value_t = 1000, value_parser = count(1, 100_000))]
+    pub trees: usize,
+    /// Regulators tried at each split [default: the square root of their number]
+    #[arg(long, value_parser = count(1, 1_000_000))]
+    pub candidates: Option<usize>,
+    /// The fewest distinct samples of a node that is split
+    #[arg(long, default_value_t = 5, value_parser = count(2, 1_000_000))]
+    pub min_split: usize,
+    /// The most samples that one tree draws
+    #[arg(long, default_value_t = 5000, value_parser = count(4, 1_000_000))]
+    pub max_samples: usize,
+}
+
+/// The regulators in one random order, which wraps round so that a window can start anywhere.
+struct Arrangement {
+    genes: Vec<u32>,
+    /// Sample by sample, each gene's bin.
+    codes: Vec<u8>,
+}
+
+/// A sample of a tree, with how often it was drawn.
+#[derive(Clone, Copy, Default)]
+struct Drawn {
+    sample: u32,
+    weight: f32,
+    /// The weight times the target's value.
+    value: f32,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    start: usize,
+    end: usize,
+    weight: f32,
+    value: f32,
+    /// Which of the two buffers holds its samples.
+    side: usize,
+}
+
+struct Split {
+    gain: f32,
+    column: usize,
+    threshold: u8,
+    /// The totals of the samples at or below the threshold.
+    weight: f32,
+    value: f32,
+}
+
+/// What the trees of all targets share.
+pub(super) struct Grower {
+    arrangements: Vec<Arrangement>,
+    /// Per tree, its samples and how often each was drawn.
+    bags: Vec<Vec<(u32, f32)>>,
+    regulators: usize,
+    candidates: usize,
+    min_split: usize,
+    seed: u64,
+}
+
+impl Forest {
+    fn candidates(&self, regulators: usize) -> usize {
+        self.candidates.unwrap_or((regulators as f64).sqrt().round() as usize).clamp(1, regulators)
+    }
+
+    /// Roughly what one target costs, in nanoseconds.
+    pub(super) fn nanos(&self, data: &Expression) -> f64 {
+        let drawn = data.n_samples().min(self.max_samples) as f64;
+        self.trees as f64 * drawn * drawn.log2() * (1.0 + self.candidates(data.n_regulators()).div_ceil(LANES) as f64)
+    }
+
+    pub(super) fn grower(&self, data: &Expression, context: &Context) -> Result<Grower> {
+        let (regulators, n_samples) = (data.n_regulators(), data.n_samples());
+        let candidates = self.candidates(regulators);
+        let width = regulators + candidates.next_multiple_of(LANES);
+        let count = ((32 << 20) / (width * n_samples)).clamp(2, 32).min(self.trees);
+        let drawn = n_samples.min(self.max_samples);
+        context.check_memory(
+            ((count + 1) * width * n_samples + 8 * self.trees * drawn) as f64,
+            "the binned regulators",
+            FEWER_GENES,
+        )?;
+        let inner = context.inner();
+        let codes = inner.map("", 0..regulators, || (), |(), gene| Binning::Frequency.codes(data.gene(gene), 256))?;
+        let arrangements = inner.map(
+            "",
+            0..count,
+            || (),
+            |(), at| {
+                let order = random::permutation(regulators, &mut random::stream(context.seed, "arrangements", at));
+                let by_gene: Vec<&[u8]> = order.iter().cycle().take(width).map(|&gene| &codes[gene][..]).collect();
+                Arrangement {
+                    genes: order.iter().cycle().take(width).map(|&gene| gene as u32).collect(),
+                    codes: crate::linalg::transposed(&by_gene.concat(), n_samples),
+                }
+            },
+        )?;
+        let bags = inner.map(
+            "",
+            0..self.trees,
+            || (),
+            |(), tree| {
+                let mut stream = random::stream(context.seed, "bags", tree);
+                let mut samples: Vec<u32> = (0..drawn).map(|_| stream.random_range(0..n_samples as u32)).collect();
+                samples.sort_unstable();
+                samples.chunk_by(|a, b| a == b).map(|copies| (copies[0], copies.len() as f32)).collect()
+            },
+        )?;
+        Ok(Grower { arrangements, bags, regulators, candidates, min_split: self.min_split, seed: context.seed })
+    }
+}
+
+/// A number below `count` from 32 random bits.
+#[inline(always)]
+fn below(bits: u32, count: usize) -> usize {
+    ((u64::from(bits) * count as u64) >> 32) as usize
+}
+
+impl Grower {
+    #[inline(always)]
+    fn best_split(
+        &self,
+        arrangement: &Arrangement,
+        samples: &[Drawn],
+        node: Node,
+        target: u32,
+        stream: &mut Stream,
+    ) -> Split {
+        let (width, first) = (arrangement.genes.len(), below(stream.next_u32(), self.regulators));
+        // Evenly spaced from a random start, so that no sample gives two of the thresholds.
+        let offset = below(stream.next_u32(), samples.len());
+        let pivots: [u32; THRESHOLDS] = std::array::from_fn(|at| {
+            let at = offset + at * samples.len() / THRESHOLDS;
+            samples[if at < samples.len() { at } else { at - samples.len() }].sample
+        });
+        let mut best = Split { gain: 0.0, column: 0, threshold: 0, weight: 0.0, value: 0.0 };
+        for start in (first..first + self.candidates).step_by(LANES) {
+            let codes = |sample: u32| -> [i32; LANES] {
+                let codes = &arrangement.codes[sample as usize * width + start..][..LANES];
+                std::array::from_fn(|lane| i32::from(codes[lane]))
+            };
+            let thresholds = pivots.map(codes);
+            let (mut weights, mut values) = ([[0f32; LANES]; THRESHOLDS], [[0f32; LANES]; THRESHOLDS]);
+            for drawn in samples {
+                let codes = codes(drawn.sample);
+                for at in 0..THRESHOLDS {
+                    for lane in 0..LANES {
+                        let low = codes[lane] <= thresholds[at][lane];
+                        weights[at][lane] += if low { drawn.weight } else { 0.0 };
+                        values[at][lane] += if low { drawn.value } else { 0.0 };
+                    }
+                }
+            }
+            // A gain's bits sort as it does, and its lowest ones can say which threshold and lane it came from.
+            let (genes, used, mut keys) =
+                (&arrangement.genes[start..][..LANES], (first + self.candidates - start) as u32, [0u32; LANES]);
+            for at in 0..THRESHOLDS {
+                for lane in 0..LANES {
+                    let (weight, excess) =
+                        (weights[at][lane], values[at][lane] * node.weight - node.value * weights[at][lane]);
+                    let gain = excess * excess / (weight * (node.weight - weight) * node.weight);
+                    let usable = (weight < node.weight) & (genes[lane] != target) & ((lane as u32) < used);
+                    keys[lane] =
+                        keys[lane].max(if usable { gain.to_bits() & !63 | (at * LANES + lane) as u32 } else { 0 });
+                }
+            }
+            let key = keys.into_iter().fold(0, u32::max);
+            let (gain, at, lane) = (f32::from_bits(key & !63), key as usize / LANES % THRESHOLDS, key as usize % LANES);
+            if gain > best.gain {
+                best = Split {
+                    gain,
+                    column: start + lane,
+                    threshold: thresholds[at][lane] as u8,
+                    weight: weights[at][lane],
+                    value: values[at][lane],
+                };
+            }
+        }
+        best
+    }
+
+    /// Each regulator's share of the variance of `target`, averaged over the trees.
+    pub fn importances(&self, data: &Expression, target: usize, context: &Context) -> Vec<f64> {
+        let mut values = data.gene(target);
+        stats::standardise(&mut values);
+        // On a coarse grid the sums are exact, so rounding in the data cannot change a split.
+        let scale = 256.0 * (values.len() as f64).sqrt();
+        let values: Vec<f32> = values.iter().map(|value| (value * scale).round() as f32 / 256.0).collect();
+        let (mut importances, mut stream) =
+            (vec![0.0; self.regulators], random::gene_stream(self.seed, "trees", &data.genes()[target]));
+        let (mut buffers, mut open, mut total) =
+            ([vec![Drawn::default(); values.len()], vec![Drawn::default(); values.len()]], Vec::new(), 0.0);
+        vectorised!(for (tree, bag) in self.bags.iter().enumerate() {
+            if context.monitor.cancelled() {
+                break;
+            }
+            let arrangement = &self.arrangements[tree * self.arrangements.len() / self.bags.len()];
+            let mut root = Node { start: 0, end: bag.len(), weight: 0.0, value: 0.0, side: 0 };
+            for (drawn, &(sample, weight)) in buffers[0].iter_mut().zip(bag) {
+                *drawn = Drawn { sample, weight, value: weight * values[sample as usize] };
+                (root.weight, root.value) = (root.weight + weight, root.value + drawn.value);
+            }
+            total += f64::from(root.weight);
+            open.push(root);
+            while let Some(node) = open.pop() {
+                let [from, to] = buffers.get_disjoint_mut([node.side, 1 - node.side]).expect("there are two buffers");
+                let (from, to) = (&from[node.start..node.end], &mut to[node.start..node.end]);
+                let mut split = self.best_split(arrangement, from, node, target as u32, &mut stream);
+                for _ in 0..3 {
+                    if split.gain == 0.0 {
+                        split = self.best_split(arrangement, from, node, target as u32, &mut stream);
+                    }
+                }
+                if split.gain == 0.0 {
+                    continue;
+                }
+                importances[arrangement.genes[split.column] as usize] += f64::from(split.gain);
+                let (mut low, mut high) = (0, to.len());
+                for &drawn in from {
+                    let is_low = arrangement.codes[drawn.sample as usize * arrangement.genes.len() + split.column]
+                        <= split.threshold;
+                    (to[low], to[high - 1]) = (drawn, drawn);
+                    (low, high) = (low + usize::from(is_low), high - usize::from(!is_low));
+                }
+                let (middle, side) = (node.start + low, 1 - node.side);
+                let lower = Node { end: middle, weight: split.weight, value: split.value, side, ..node };
+                let upper = Node {
+                    start: middle,
+                    weight: node.weight - split.weight,
+                    value: node.value - split.value,
+                    side,
+                    ..node
+                };
+                open.extend([lower, upper].into_iter().filter(|child| child.end - child.start >= self.min_split));
+            }
+        });
+        importances.iter().map(|gain| gain / total).collect()
+    }
+}
+
+impl Method for Forest {
+    fn run(&self, job: &Job) -> Result<Network> {
+        let (data, context, length) = (job.data, job.context, job.directed_length()?);
+        context.check_work(
+            self.nanos(data) * data.n_genes() as f64,
+            "growing the trees",
+            &format!("fewer --trees, --shard, {FEWER_GENES}"),
+        )?;
+        let grower = self.grower(data, context)?;
+        let lists = context.split(data.n_genes(), |targets| {
+            let tops = context.fold(
+                "growing trees",
+                targets,
+                || Top::new(length, 0.0),
+                |top, target| {
+                    let importances = grower.importances(data, target, context).into_iter().enumerate();
+                    importances
+                        .filter(|&(regulator, _)| regulator != target)
+                        .for_each(|(regulator, importance)| top.offer(Edge::arrow(regulator, target, importance)));
+                },
+            )?;
+            context.check_cancelled()?;
+            Ok(Top::join(tops.into_iter().map(Top::unsorted), length))
+        })?;
+        Ok(Network::of(Top::ranked(lists, length)))
+    }
+
+    fn only_ranks(&self) -> bool {
+        true
+    }
+
+    fn is_linear(&self) -> bool {
+        false
+    }
+
+    fn split_by(&self) -> Option<&'static str> {
+        BY_TARGETS
+    }
+}

@@ -1,0 +1,169 @@
+//! The methods on `C(i, j)`, a pair's least conditional information given any one other gene: CMI (Soranzo et al. 2007)
+//! and the direct connectivity metric (Zhao et al. 2008). A pair's search ends as soon as it cannot make the list.
+
+use serde::Serialize;
+
+use super::{conditional_threshold, relevance};
+use crate::Result;
+use crate::data::{Edge, Network};
+use crate::measure::Test;
+use crate::measure::information::triplets::Triplets;
+use crate::measure::information::{Estimator, Tuning};
+use crate::measure::pairs::FEWER_GENES;
+use crate::measure::significance::Chance;
+use crate::methods::{Job, Method};
+use crate::options::{non_negative, share};
+use crate::simd::{self, vectorised};
+use crate::top::{Top, edge_bytes};
+
+const FIRST_TRIED: usize = 32;
+
+/// `C(a, b)`, clipped at 0, or any smaller-than-`floor` upper bound on it.
+fn least_conditional(triplets: &dyn Triplets, (a, b): (usize, usize), floor: f64, synergies: &mut [f64]) -> f64 {
+    let (information, mut least) = (triplets.information().get(a, b), f64::INFINITY);
+    let mut given = 0..FIRST_TRIED.min(synergies.len());
+    while !given.is_empty() && least >= floor {
+        triplets.synergies(a, b, given.clone(), &mut synergies[given.clone()]);
+        (synergies[a], synergies[b]) = (f64::NAN, f64::NAN);
+        least = least.min(information + vectorised!(simd::range(&synergies[given.clone()]).0));
+        given = given.end..(given.end + given.end.min(512)).min(synergies.len());
+    }
+    (if least.is_finite() { least } else { information }).max(0.0)
+}
+
+/// Ranks pairs by `C` times their `weight`, which is a function of their information. The method's own edges are those
+/// with at least `thresholds` of information and of `C`.
+fn rank(
+    estimator: Estimator,
+    tuning: &Tuning,
+    weight: fn(f64) -> f64,
+    thresholds: (f64, f64),
+    job: &Job,
+) -> Result<Network> {
+    let (regulators, n_genes, context) = (job.data.n_regulators(), job.data.n_genes(), job.context);
+    let nanos = estimator.triplet_nanos(tuning, job.data.n_samples())?;
+    let check = |tests: f64| context.check_tests(tests, nanos, "conditioning each pair on every gene", FEWER_GENES);
+    let length = job.listed.map(|length| length.min(job.data.n_pairs()));
+    context.check_memory(edge_bytes(length.unwrap_or(0)), "listing the edges", "a smaller --edges")?;
+    let first_tries = if length.is_some() || thresholds.0 < 0.0 {
+        (job.data.n_pairs() * FIRST_TRIED.min(n_genes)) as f64
+    } else {
+        0.0
+    };
+    check(first_tries + length.map_or(0.0, |length| (5 * length).min(job.data.n_pairs()) as f64 * n_genes as f64))?;
+    let triplets = estimator.triplets(tuning, job.data, n_genes, context)?;
+    let information = triplets.information();
+    let strong = (0..regulators)
+        .map(|a| information.row(a)[a + 1..].iter().filter(|&&value| value >= thresholds.0.max(thresholds.1)).count());
+    // Most pairs meet the gene that explains them well before the end.
+    check(first_tries + strong.sum::<usize>() as f64 * n_genes as f64 / 4.0)?;
+
+    let start = || (Top::new(length.unwrap_or(usize::MAX), 0.0), vec![0.0; n_genes]);
+    let workers = context.fold("conditioning pairs", 0..regulators, start, |(top, synergies), a| {
+        for b in (a + 1..n_genes)
+            .filter(|&b| length.is_some() || information.get(a, b) >= thresholds.0)
+            .take_while(|_| !context.monitor.cancelled())
+        {
+            let weight = weight(information.get(a, b).max(0.0));
+            let floor = if length.is_some() { top.floor() / weight.max(1e-300) * (1.0 - 1e-12) } else { thresholds.1 };
+            let least = least_conditional(&*triplets, (a, b), floor, synergies);
+            if least >= floor {
+                top.offer(Edge::between(a, b, weight * least));
+            }
+        }
+    })?;
+    context.check_cancelled()?;
+    let edges = Top::ranked(workers.into_iter().map(|(top, _)| top.unsorted()), length.unwrap_or(usize::MAX));
+    let mut network = Network::of(edges).keeping(|_, edge| {
+        let information = information.get(edge.ends().0, edge.ends().1);
+        information >= thresholds.0 && edge.score >= weight(information.max(0.0)) * thresholds.1
+    });
+    network.record("conditional_threshold", thresholds.1);
+    Ok(network)
+}
+
+/// CMI: keeps a pair that no single other gene explains.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+pub struct Cmi {
+    /// How information is estimated
+    #[arg(long, value_enum, default_value = "copula")]
+    pub estimator: Estimator,
+    /// Significance level of each test on its own [default: 0.01, and more than shuffled data give over all pairs]
+    #[arg(long, value_parser = share)]
+    pub alpha: Option<f64>,
+    /// Keep the pairs that score at least this, instead of testing
+    #[arg(long, value_parser = non_negative)]
+    pub threshold: Option<f64>,
+    /// Options of the estimator.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub tuning: Tuning,
+}
+
+impl Method for Cmi {
+    fn run(&self, job: &Job) -> Result<Network> {
+        let mut chance = None;
+        if self.threshold.is_none() && self.alpha.is_none() {
+            let tuning = relevance(self.estimator, &self.tuning, &Test::default(), job.data).tuning;
+            let build = |data: &_, context: &crate::Context| self.estimator.pairs(&tuning, data, context);
+            chance = Some(Chance::of_measure(job.data, &*build(job.data, job.context)?, &build, job.context)?);
+        }
+        let threshold = match self.threshold {
+            Some(threshold) => threshold,
+            None => conditional_threshold(self.estimator, &self.tuning, self.alpha.unwrap_or(0.01), job)?
+                .max(chance.as_ref().map_or(0.0, |chance| chance.floor)),
+        };
+        let mut network = rank(self.estimator, &self.tuning, |_| 1.0, (f64::NEG_INFINITY, threshold), job)?;
+        chance.inspect(|chance| chance.report(&mut network));
+        Ok(network)
+    }
+
+    fn check(&self) -> Result<()> {
+        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+
+    fn is_linear(&self) -> bool {
+        self.estimator == Estimator::Gaussian
+    }
+}
+
+/// Zhao's method: significant mutual information that no single other gene explains, ranked by their product.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+pub struct Dcm {
+    /// How information is estimated
+    #[arg(long, value_enum, default_value = "copula")]
+    pub estimator: Estimator,
+    /// The test of each pair's mutual information.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub test: Test,
+    /// The least conditional information of an edge [default: from a test at --alpha]
+    #[arg(long, value_parser = non_negative)]
+    pub conditional_threshold: Option<f64>,
+    /// Options of the estimator.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub tuning: Tuning,
+}
+
+impl Method for Dcm {
+    fn run(&self, job: &Job) -> Result<Network> {
+        let significant = relevance(self.estimator, &self.tuning, &self.test, job.data).significant(job)?;
+        let least = significant.edges.last().map_or(f64::INFINITY, |edge| edge.score - 1e-12);
+        let conditional = self
+            .conditional_threshold
+            .map_or_else(|| conditional_threshold(self.estimator, &self.tuning, self.test.alpha, job), Ok)?;
+        let mut network = rank(self.estimator, &self.tuning, |information| information, (least, conditional), job)?;
+        network.notes = significant.notes;
+        network.diagnostics.extend(significant.diagnostics);
+        Ok(network)
+    }
+
+    fn check(&self) -> Result<()> {
+        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+
+    fn is_linear(&self) -> bool {
+        self.estimator == Estimator::Gaussian
+    }
+}

@@ -1,0 +1,34 @@
+//! Random streams. Each task has its own, so neither threads nor shards can change a result.
+
+use rand::{RngExt, SeedableRng};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub(crate) type Stream = rand_chacha::ChaCha8Rng;
+
+/// A seed of its own for the thing that `name` names.
+pub(crate) fn derive(seed: u64, name: &str) -> u64 {
+    xxh3_64_with_seed(name.as_bytes(), seed)
+}
+
+/// Stream number `task` of those kept for `purpose`.
+pub(crate) fn stream(seed: u64, purpose: &str, task: usize) -> Stream {
+    let mut stream = Stream::seed_from_u64(derive(seed, purpose));
+    stream.set_stream(task as u64);
+    stream
+}
+
+/// The stream of the gene called `name`, wherever its row is.
+pub(crate) fn gene_stream(seed: u64, purpose: &str, name: &str) -> Stream {
+    stream(derive(seed, name), purpose, 0)
+}
+
+pub(crate) fn normal(stream: &mut Stream) -> f64 {
+    stream.sample(rand_distr::StandardNormal)
+}
+
+/// The numbers below `count` in random order.
+pub(crate) fn permutation(count: usize, stream: &mut Stream) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..count).collect();
+    rand::seq::SliceRandom::shuffle(&mut order[..], stream);
+    order
+}

@@ -1,0 +1,193 @@
+//! Vector instructions, chosen at run time. Kernels are plain loops that the compiler vectorises inside
+//! [`vectorised`]; whatever they call must be `#[inline(always)]` to be compiled for the same instructions.
+
+#[cfg(target_arch = "x86_64")]
+pulp::simd_type! {
+    /// AVX-512 with the vector population count, which pulp's own levels leave out.
+    struct Popcount512 {
+        popcnt: "popcnt", avx: "avx", avx2: "avx2", bmi1: "bmi1", bmi2: "bmi2", fma: "fma", lzcnt: "lzcnt",
+        avx512f: "avx512f", avx512bw: "avx512bw", avx512dq: "avx512dq", avx512vl: "avx512vl",
+        avx512vpopcntdq: "avx512vpopcntdq",
+    }
+}
+
+/// Runs `kernel`, compiled for the widest vector instructions that this processor has.
+#[inline(always)]
+pub(crate) fn dispatch<T>(kernel: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        if let Some(level) = Popcount512::try_new() {
+            return level.vectorize(kernel);
+        }
+        if let Some(level) = pulp::x86::V3::try_new() {
+            return level.vectorize(kernel);
+        }
+    }
+    kernel()
+}
+
+/// Evaluates an expression under [`dispatch`].
+macro_rules! vectorised {
+    ($($kernel:tt)*) => {
+        $crate::simd::dispatch(#[inline(always)] || { $($kernel)* })
+    };
+}
+pub(crate) use vectorised;
+
+const LANES: usize = 16;
+
+/// Combines `term(a[i], b[i])` over all `i`, in an order that is the same on every processor.
+#[inline(always)]
+fn reduce(a: &[f64], b: &[f64], start: f64, term: impl Fn(f64, f64) -> f64, join: impl Fn(f64, f64) -> f64) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut result = start;
+    if !a.is_empty() {
+        let mut lanes = [start; LANES];
+        for (a, b) in a.iter().zip(b) {
+            for lane in 0..LANES {
+                lanes[lane] = join(lanes[lane], term(a[lane], b[lane]));
+            }
+        }
+        // Hiding the lanes keeps the compiler from narrowing the loop above to suit the last steps.
+        let lanes = std::hint::black_box(lanes);
+        let four: [f64; 4] =
+            std::array::from_fn(|i| join(join(lanes[i], lanes[i + 4]), join(lanes[i + 8], lanes[i + 12])));
+        result = join(join(four[0], four[1]), join(four[2], four[3]));
+    }
+    for (&a, &b) in a_rest.iter().zip(b_rest) {
+        result = join(result, term(a, b));
+    }
+    result
+}
+
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    vectorised!(reduce(a, b, 0.0, |a, b| a * b, |a, b| a + b))
+}
+
+#[inline(always)]
+pub(crate) fn sum(values: &[f64]) -> f64 {
+    reduce(values, values, 0.0, |a, _| a, |a, b| a + b)
+}
+
+/// The largest value that is not NaN, or minus infinity.
+#[inline(always)]
+pub(crate) fn max(values: &[f64]) -> f64 {
+    reduce(values, values, f64::NEG_INFINITY, |a, _| a, |a, b| if b > a { b } else { a })
+}
+
+/// The smallest and the largest value that is not NaN.
+#[inline(always)]
+pub(crate) fn range(values: &[f64]) -> (f64, f64) {
+    (reduce(values, values, f64::INFINITY, |a, _| a, |a, b| if b < a { b } else { a }), max(values))
+}
+
+/// The position of the first largest value, with that value.
+#[inline(always)]
+pub(crate) fn argmax(values: &[f64]) -> Option<(usize, f64)> {
+    let best = max(values);
+    let mut start = 0;
+    for chunk in values.as_chunks::<LANES>().0 {
+        if chunk.iter().fold(false, |found, &value| found | (value == best)) {
+            break;
+        }
+        start += LANES;
+    }
+    values[start..].iter().position(|&value| value == best).map(|at| (start + at, best))
+}
+
+/// The positions of the values that are at least `floor`.
+#[inline(always)]
+pub(crate) fn positions_from(values: &[f64], floor: f64) -> Positions<'_> {
+    Positions { values, floor, next: 0, found: 0 }
+}
+
+/// See [`positions_from`].
+pub(crate) struct Positions<'a> {
+    values: &'a [f64],
+    floor: f64,
+    /// Where the next chunk starts, and the hits in the one before it that were not yet handed out.
+    next: usize,
+    found: u32,
+}
+
+impl Iterator for Positions<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        while self.found == 0 {
+            let rest = self.values.get(self.next..)?;
+            if let Some(chunk) = rest.first_chunk::<LANES>() {
+                for (lane, &value) in chunk.iter().enumerate() {
+                    self.found |= u32::from(value >= self.floor) << lane;
+                }
+            } else {
+                for (lane, &value) in rest.iter().enumerate() {
+                    self.found |= u32::from(value >= self.floor) << lane;
+                }
+            }
+            self.next += LANES;
+        }
+        let lane = self.found.trailing_zeros() as usize;
+        self.found &= self.found - 1;
+        Some(self.next - LANES + lane)
+    }
+}
+
+/// `out += factor * values`.
+#[inline(always)]
+pub(crate) fn add_scaled(out: &mut [f64], factor: f64, values: &[f64]) {
+    for (out, value) in out.iter_mut().zip(values) {
+        *out += factor * value;
+    }
+}
+
+/// The natural logarithm of a positive normal number, to about 2 units in the last place, in a form that vectorises.
+#[inline(always)]
+pub(crate) fn ln(x: f64) -> f64 {
+    const LOW: u64 = std::f64::consts::FRAC_1_SQRT_2.to_bits();
+    const ONE: u64 = 1f64.to_bits();
+    const INTEGERS: f64 = (1u64 << 52) as f64;
+    // x = 2^exponent * m with m in [sqrt(1/2), sqrt(2)), and ln m = 2 atanh((m - 1) / (m + 1)).
+    let shifted = x.to_bits().wrapping_add(ONE - LOW);
+    let exponent = f64::from_bits(INTEGERS.to_bits() | (shifted >> 52)) - (INTEGERS + 1023.0);
+    let m = f64::from_bits((shifted & ((1 << 52) - 1)) + LOW);
+    let s = (m - 1.0) / (m + 1.0);
+    let z = s * s;
+    let (z2, z4) = (z * z, (z * z) * (z * z));
+    let low = (2.0 / 3.0 + z * (2.0 / 5.0)) + z2 * (2.0 / 7.0 + z * (2.0 / 9.0));
+    let high = (2.0 / 11.0 + z * (2.0 / 13.0)) + z2 * (2.0 / 15.0 + z * (2.0 / 17.0));
+    let series = low + z4 * (high + z4 * (2.0 / 19.0));
+    exponent * std::f64::consts::LN_2 + (2.0 * s + s * z * series)
+}
+
+/// The number of bits that are set in both.
+#[inline(always)]
+pub(crate) fn count_common(a: &[u64], b: &[u64]) -> u64 {
+    a.iter().zip(b).map(|(a, b)| u64::from((a & b).count_ones())).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ln_matches_the_standard_library() {
+        for step in -4000..4000 {
+            for x in [1.01f64.powi(step), 1.0 + f64::from(step) * 1e-9] {
+                assert!((ln(x) - x.ln()).abs() <= 1e-15 * x.ln().abs(), "ln({x})");
+            }
+        }
+    }
+
+    #[test]
+    fn reductions_match_plain_loops_at_every_length() {
+        for length in 1..70 {
+            let values: Vec<f64> = (0..length).map(|i| f64::from(i * 37 % 23)).collect();
+            assert_eq!(sum(&values), values.iter().sum::<f64>());
+            assert_eq!(dot(&values, &values), values.iter().map(|v| v * v).sum::<f64>());
+            let best = values.iter().copied().fold(0.0, f64::max);
+            assert_eq!(argmax(&values), values.iter().position(|&v| v == best).map(|at| (at, best)));
+        }
+    }
+}
