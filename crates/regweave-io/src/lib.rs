@@ -1,0 +1,28 @@
+//! The files that regweave reads and writes. Errors say which file, where in it, and what to do.
+//!
+//! ```
+//! let text = "gene;S1;S2;S3\nTP53;1,5;2;NA\nMDM2;0,25;4;1\n";
+//! let table = regweave_io::parse_table(text.as_bytes(), &Default::default(), &Default::default())?;
+//! assert_eq!(table.genes, ["TP53", "MDM2"]);
+//! # Ok::<(), regweave::Error>(())
+//! ```
+#![warn(missing_docs)]
+
+#[cfg(feature = "hdf5")]
+mod hdf5;
+mod lists;
+mod network;
+mod orientation;
+mod read;
+pub mod shard;
+mod source;
+mod tenx;
+mod text;
+pub mod write;
+mod xlsx;
+
+pub use lists::{read_list, read_pairs, read_sheet, read_truth};
+pub use network::read_network;
+pub use orientation::{Axis, Hints};
+pub use read::{Loaded, Reading, files_of, parse_table, read_table};
+pub use text::Decimal;

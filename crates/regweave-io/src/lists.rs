@@ -1,0 +1,115 @@
+//! The small files beside a table: gene lists, names, sample sheets and references.
+
+use std::path::Path;
+
+use regweave::data::SampleSheet;
+use regweave::evaluate::Truth;
+use regweave::{Result, bad_input, examples};
+
+use crate::network::Ends;
+use crate::source::with_text;
+use crate::text::cells::unguard;
+use crate::text::numbers::{is_missing, parse_any};
+use crate::text::records::Records;
+
+const NAME_HEADINGS: [&str; 17] = [
+    "regulator",
+    "regulators",
+    "tfs",
+    "transcriptionfactor",
+    "symbol",
+    "genesymbol",
+    "hgncsymbol",
+    "genename",
+    "externalgenename",
+    "gene",
+    "genes",
+    "geneid",
+    "protein",
+    "name",
+    "id",
+    "x",
+    "tf",
+];
+
+/// Reads gene names: one per line, a column of a table, or all on one line.
+pub fn read_list(path: &Path) -> Result<Vec<String>> {
+    with_text(path, |text| {
+        let records = Records::new(text, 1)?;
+        // TF is also the symbol of transferrin, so alone in its row it stays in the list.
+        let heading = records
+            .column(&NAME_HEADINGS)
+            .filter(|_| records.lines.len() > 1 && (records.width > 1 || records.row(0)[0] != "TF"));
+        let rows = (usize::from(heading.is_some())..records.lines.len()).map(|at| records.row(at));
+        let names: Vec<_> = if records.lines.len() == 1 {
+            records.row(0)
+        } else {
+            rows.filter_map(|row| row.into_iter().nth(heading.unwrap_or(0))).collect()
+        };
+        Ok(names.iter().filter(|name| !name.is_empty()).map(|name| unguard(name)).collect())
+    })
+}
+
+/// Reads ids from the first column and their symbols from the column headed `symbol`, or else the second.
+pub fn read_pairs(path: &Path) -> Result<Vec<(String, String)>> {
+    with_text(path, |text| {
+        let records = Records::new(text, 2)?;
+        if records.width < 2 {
+            bad_input!("names need two columns: the row ids of the table, and their symbols");
+        }
+        let symbols = records.column(&NAME_HEADINGS[4..9]).unwrap_or(1);
+        let pair = |at: usize| {
+            let row = records.row(at);
+            let cell = |column: usize| {
+                row.get(column).filter(|cell| !is_missing(cell)).map(|cell| unguard(cell)).unwrap_or_default()
+            };
+            (cell(usize::from(symbols == 0)), cell(symbols))
+        };
+        Ok((0..records.lines.len()).map(pair).collect())
+    })
+}
+
+/// Reads a sample sheet. The samples are in the column headed `sample`, or else the first.
+pub fn read_sheet(path: &Path) -> Result<SampleSheet> {
+    with_text(path, |text| {
+        let records = Records::new(text, 2)?;
+        let (mut headings, rows): (_, Vec<_>) =
+            (records.row(0), (1..records.lines.len()).map(|at| records.row(at)).collect());
+        let mut names = records.column(&["sample", "samples", "sampleid", "samplename"]);
+        if names.is_none() && rows.first().is_some_and(|row| row.len() == headings.len() + 1) {
+            headings.insert(0, "".into());
+        }
+        let names = *names.get_or_insert(0);
+        if rows.is_empty() || headings.len() < 2 {
+            bad_input!(
+                "a sample sheet needs a header with `sample` and other columns, and a row per sample. Its first row is {}",
+                examples(&headings)
+            );
+        }
+        let cells = |column: usize| {
+            rows.iter().map(|row| row.get(column).map(|cell| unguard(cell)).unwrap_or_default()).collect()
+        };
+        let others = headings.iter().enumerate().filter(|&(column, heading)| column != names && !heading.is_empty());
+        Ok(SampleSheet {
+            samples: cells(names),
+            columns: others.map(|(column, heading)| (heading.to_string(), cells(column))).collect(),
+        })
+    })
+}
+
+/// Reads edges from regulator to target. A row whose third cell is 0, as in DREAM's gold standards, marks an absent edge.
+pub fn read_truth(path: &Path) -> Result<Truth> {
+    with_text(path, |text| {
+        let records = Records::new(text, 2)?;
+        let ends = Ends::find(&records)?;
+        let mut truth = Truth::default();
+        for at in ends.first_row..records.lines.len() {
+            let row = records.row(at);
+            let is_absent = row
+                .get(ends.third)
+                .is_some_and(|cell| parse_any(cell) == Some(0.0) || cell.eq_ignore_ascii_case("false"));
+            if is_absent { &mut truth.absent } else { &mut truth.edges }.push(ends.names(&records, at, &row)?);
+        }
+        Ok(truth)
+    })
+}

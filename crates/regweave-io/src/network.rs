@@ -1,0 +1,130 @@
+//! Reading an edge table: our own, or another tool's list of regulator, target and score.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::path::Path;
+
+use regweave::data::{Column, ColumnValues, Edge, Network};
+use regweave::{Result, bad_input, examples};
+
+use crate::source::with_text;
+use crate::text::cells::unguard;
+use crate::text::numbers::{self, is_missing, parse_any};
+use crate::text::records::Records;
+
+const SOURCES: [&str; 12] = [
+    "source",
+    "regulator",
+    "regulatorygene",
+    "from",
+    "gene1",
+    "genea",
+    "node1",
+    "protein1",
+    "parent",
+    "sourcegene",
+    "transcriptionfactor",
+    "tf",
+];
+const TARGETS: [&str; 9] = ["target", "targetgene", "to", "gene2", "geneb", "node2", "protein2", "child", "gene"];
+
+/// Where the two genes of each row are.
+pub(crate) struct Ends {
+    source: usize,
+    target: usize,
+    /// The first other column.
+    pub third: usize,
+    /// 1 if there is a header.
+    pub first_row: usize,
+}
+
+impl Ends {
+    pub fn find(records: &Records) -> Result<Self> {
+        let first = records.row(0);
+        if records.width < 2 {
+            bad_input!("edges need two columns, regulator and target. The first row is {}", examples(&first));
+        }
+        let is_number = |row: &[Cow<str>], column: usize| row.get(column).is_some_and(|cell| parse_any(cell).is_some());
+        let over_numbers = records.lines.len() > 1
+            && is_number(&records.row(1), 2)
+            && first.get(2).is_some_and(|cell| !is_missing(cell))
+            && !is_number(&first, 2);
+        let (source, target, has_header) = match (records.column(&SOURCES), records.column(&TARGETS)) {
+            // Simulated genes can be called Gene1 and Gene2; a heading does not come up again as a gene.
+            (Some(source), Some(target)) if !is_number(&first, 2) && !recurs(records, &first, [source, target]) => {
+                (source, target, true)
+            }
+            _ => (0, 1, over_numbers),
+        };
+        Ok(Self {
+            source,
+            target,
+            third: (0..3).find(|&at| at != source && at != target).unwrap_or(2),
+            first_row: usize::from(has_header),
+        })
+    }
+
+    pub fn names(&self, records: &Records, at: usize, row: &[Cow<str>]) -> Result<(String, String)> {
+        Ok((
+            unguard(records.cell(at, row, self.source, "regulator")?),
+            unguard(records.cell(at, row, self.target, "target")?),
+        ))
+    }
+}
+
+fn recurs(records: &Records, first: &[Cow<str>], columns: [usize; 2]) -> bool {
+    let is_numbered = |cell: &str| {
+        cell.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("gene"))
+            && cell[4..].trim_start_matches('_').parse::<u32>().is_ok()
+    };
+    let later = || (1..records.lines.len().min(5000)).flat_map(|at| records.row(at));
+    first.len() == 2
+        && columns.iter().all(|&column| is_numbered(&first[column]))
+        && later().any(|cell| cell == first[0] || cell == first[1])
+}
+
+/// Reads edges in the file's order. Without a `directed` column they are directed; without scores, row order ranks them.
+pub fn read_network(path: &Path) -> Result<Network> {
+    with_text(path, |text| {
+        let records = Records::new(text, 2)?;
+        let ends = Ends::find(&records)?;
+        let headed = |words: &[&str]| records.column(words).filter(|_| ends.first_row == 1);
+        let score = headed(&["score", "importance", "edgeweight", "weight", "confidence"])
+            .or((records.width > 2).then_some(ends.third));
+        let (sign, directed, kept) = (headed(&["sign", "regulation"]), headed(&["directed"]), headed(&["kept"]));
+        let rows = ends.first_row..records.lines.len();
+        let some: Vec<_> = rows.clone().take(500).filter_map(|at| records.row(at).into_iter().nth(score?)).collect();
+        let decimal = numbers::detect(some.iter().map(|cell| &**cell), records.delimiter);
+
+        let (mut network, mut numbers_of, mut flags) = (Network::default(), HashMap::new(), Vec::new());
+        for at in rows {
+            let row = records.row(at);
+            let number = |column: Option<usize>, what: &str, default: f64| -> Result<f64> {
+                let Some(column) = column else { return Ok(default) };
+                let cell = records.cell(at, &row, column, what)?;
+                let truth =
+                    ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|truth| truth as f64);
+                match numbers::parse(cell, decimal).filter(|value| value.is_finite()).or(truth) {
+                    Some(value) => Ok(value),
+                    None => bad_input!(
+                        "line {}: the {what} `{}` is not a finite number",
+                        records.lines[at].number,
+                        examples([cell])
+                    ),
+                }
+            };
+            let [source, target] = <[String; 2]>::from(ends.names(&records, at, &row)?).map(|name| {
+                *numbers_of.entry(name).or_insert_with_key(|name: &String| {
+                    network.genes.push(name.clone());
+                    network.genes.len() - 1
+                })
+            });
+            let edge = Edge::between(source, target, number(score, "score", (records.lines.len() - at) as f64)?)
+                .signed(number(sign, "sign", 0.0)?);
+            network.edges.push(Edge { directed: number(directed, "direction", 1.0)? != 0.0, ..edge });
+            flags.push(number(kept, "`kept` flag", 1.0)? != 0.0);
+        }
+        network.columns.extend(kept.map(|_| Column { name: "kept".into(), values: ColumnValues::Flags(flags) }));
+        Ok(network)
+    })
+}

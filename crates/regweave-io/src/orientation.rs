@@ -1,0 +1,126 @@
+//! Which axis of a table holds the genes.
+
+use std::collections::HashSet;
+
+use regweave::prepare::Annotations;
+use regweave::{Result, bad_input, examples};
+
+use crate::text::layout::is_index;
+
+regweave::choice! {
+    /// An axis of a table.
+    pub enum Axis {
+        /// One row per gene
+        Rows,
+        /// One column per gene
+        #[value(alias = "cols")]
+        Columns,
+    }
+}
+
+/// What a reader can use beside the file.
+#[derive(Debug, Clone, Copy)]
+pub struct Hints<'a> {
+    /// The user's lists, whose names show which axis is which.
+    pub annotations: Option<&'a Annotations>,
+    /// The bytes that the table may take.
+    pub max_memory: u64,
+}
+
+impl Default for Hints<'_> {
+    fn default() -> Self {
+        Self { annotations: None, max_memory: 16 << 30 }
+    }
+}
+
+/// Where the genes are, by the heading of the row names. In `gene\sample` the first word counts.
+pub(crate) fn corner_axis(corner: &str) -> Option<Axis> {
+    const GENES: [&str; 12] = [
+        "gene",
+        "symbol",
+        "probe",
+        "protein",
+        "feature",
+        "transcript",
+        "id_ref",
+        "ensembl",
+        "entrez",
+        "uniprot",
+        "locus",
+        "orf",
+    ];
+    const SAMPLES: [&str; 10] =
+        ["sample", "cell", "strain", "time", "barcode", "condition", "patient", "subject", "experiment", "individual"];
+    let corner = corner.to_lowercase();
+    let first = |words: &[&str]| words.iter().filter_map(|word| corner.find(word)).min();
+    [(first(&GENES), Axis::Rows), (first(&SAMPLES), Axis::Columns)]
+        .into_iter()
+        .filter(|(at, _)| at.is_some())
+        .min_by_key(|(at, _)| *at)
+        .map(|(_, axis)| axis)
+}
+
+/// Whether `name` has the shape of `pattern`, in which `9` is a digit and `a` a capital letter.
+fn starts_like(name: &str, pattern: &str) -> bool {
+    let fits = |(byte, wanted): (u8, u8)| {
+        byte == wanted || (wanted == b'9' && byte.is_ascii_digit()) || (wanted == b'a' && byte.is_ascii_uppercase())
+    };
+    name.len() >= pattern.len() && name.bytes().zip(pattern.bytes()).all(fits)
+}
+
+/// 1 if most names are ids of genes from a public catalogue, -1 if of samples, and otherwise 0.
+fn id_kind(names: &[String]) -> i32 {
+    const GENES: [&str; 9] = [
+        "ENSa999999",
+        "ENSaaaa999999",
+        "YaL999a",
+        "YaR999a",
+        "AT9G99999",
+        "FBgn9999",
+        "WBGene9999",
+        "ILMN_999",
+        "NM_999",
+    ];
+    const SAMPLES: [&str; 5] = ["GSM999", "SRR999", "ERR999", "TCGA-", "GTEX-"];
+    let is_barcode = |name: &str| name.bytes().take_while(|byte| b"ACGT".contains(byte)).count() >= 12;
+    let most = |test: &dyn Fn(&str) -> bool| 2 * names.iter().filter(|name| test(name)).count() > names.len();
+    i32::from(most(&|name| name.ends_with("_at") || GENES.iter().any(|pattern| starts_like(name, pattern))))
+        - i32::from(most(&|name| is_barcode(name) || SAMPLES.iter().any(|pattern| starts_like(name, pattern))))
+}
+
+/// Decides from the corner cell, the user's lists, or which axis has names; `named` holds those of rows and columns.
+pub(crate) fn decide(
+    corner: &str,
+    named: (Option<&[String]>, Option<&[String]>),
+    (height, width): (usize, usize),
+    hints: &Hints,
+) -> Result<Axis> {
+    let (rows, columns) = (named.0.unwrap_or_default(), named.1.unwrap_or_default());
+    let by = |evidence: &dyn Fn(&[String]) -> i32| match evidence(rows).cmp(&evidence(columns)) {
+        std::cmp::Ordering::Greater => Some(Axis::Rows),
+        std::cmp::Ordering::Less => Some(Axis::Columns),
+        std::cmp::Ordering::Equal => None,
+    };
+    let by_lists = || {
+        let Annotations { names, genes, regulators, sheet, .. } = hints.annotations?;
+        let genes: HashSet<&String> =
+            genes.iter().chain(regulators).flatten().chain(names.iter().flatten().map(|(id, _)| id)).collect();
+        let samples: HashSet<&String> = sheet.iter().flat_map(|sheet| &sheet.samples).collect();
+        by(&|names| {
+            i32::from(names.iter().any(|name| genes.contains(name)))
+                - i32::from(names.iter().any(|name| samples.contains(name)))
+        })
+    };
+    let has_names = |names: &[String]| {
+        i32::from(!names.is_empty() && !is_index(names.iter().map(|name| name.trim_start_matches('V'))))
+    };
+    match corner_axis(corner).or_else(by_lists).or_else(|| by(&has_names)).or_else(|| by(&id_kind)) {
+        Some(axis) => Ok(axis),
+        None if width <= height => Ok(Axis::Rows),
+        None => bad_input!(
+            "there are more columns ({width}: {}) than rows ({height}: {}), and nothing says which are the genes. Pass --genes-in rows or --genes-in columns",
+            examples(columns),
+            examples(rows)
+        ),
+    }
+}

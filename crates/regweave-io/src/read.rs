@@ -1,0 +1,103 @@
+//! Reading an expression table in whichever format it is.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use regweave::data::Table;
+use regweave::{Result, bad_input};
+use serde::Serialize;
+
+use crate::source::{self, Checksum, in_file, unreadable};
+use crate::{Axis, Decimal, Hints, tenx, text};
+
+const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
+
+/// How a table is read.
+#[derive(Debug, Clone, Default, clap::Args, Serialize)]
+#[command(about = None, long_about = None)]
+pub struct Reading {
+    /// Which axis holds the genes [default: from the format, the corner cell or the names]
+    #[arg(long, value_enum)]
+    pub genes_in: Option<Axis>,
+    /// The column that holds the gene names: of a text table, an h5ad's `var` or a loom's row attributes
+    #[arg(long, value_name = "COLUMN")]
+    pub name_column: Option<String>,
+    /// The layer of an h5ad or loom file; `raw` for an h5ad's raw matrix
+    #[arg(long)]
+    pub layer: Option<String>,
+    /// The sheet of a workbook [default: the fullest]
+    #[arg(long)]
+    pub sheet: Option<String>,
+    /// The decimal mark [default: from the numbers]
+    #[arg(long, value_enum)]
+    pub decimal: Option<Decimal>,
+}
+
+/// A table, and what it was read from.
+pub struct Loaded {
+    /// The table.
+    pub table: Table,
+    /// The checksum of the bytes that were read.
+    pub checksum: String,
+}
+
+/// Reads a table from the bytes of a text file, which may be gzipped, or of a workbook.
+pub fn parse_table(bytes: &[u8], options: &Reading, hints: &Hints) -> Result<Table> {
+    if bytes.starts_with(HDF5_SIGNATURE) {
+        bad_input!("an HDF5 file cannot be read from a stream. Give its path");
+    }
+    if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        bad_input!("this is an old or encrypted Excel workbook. Save it as .xlsx without a password");
+    }
+    let mut notes = Vec::new();
+    let text = source::to_text(bytes, options.sheet.as_deref(), hints.max_memory, &mut notes)?;
+    text::parse(&text, options, hints, notes)
+}
+
+fn is_tenx(path: &Path) -> bool {
+    path.is_dir()
+        || (path.is_file() && path.file_name().is_some_and(|name| name.to_string_lossy().contains("matrix.mtx")))
+}
+
+/// The files that [`read_table`] reads for `path`.
+pub fn files_of(path: &Path) -> Vec<PathBuf> {
+    if is_tenx(path) { tenx::files(path).unwrap_or_default() } else { vec![path.to_owned()] }
+}
+
+fn is_hdf5(path: &Path) -> bool {
+    let mut start = [0; 8];
+    path.is_file()
+        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == HDF5_SIGNATURE
+}
+
+#[cfg(not(feature = "hdf5"))]
+fn read_hdf5(_: &Path, _: &Reading, _: u64) -> Result<Table> {
+    bad_input!("this build of regweave reads no HDF5 files. Build it with the feature `hdf5`")
+}
+
+#[cfg(feature = "hdf5")]
+use crate::hdf5::read as read_hdf5;
+
+/// Reads a file, a 10x folder, or standard input for `-`. The format is told from the content.
+pub fn read_table(path: &Path, options: &Reading, hints: &Hints) -> Result<Loaded> {
+    in_file(path, || {
+        let mut checksum = Checksum::default();
+        let table = if is_hdf5(path) {
+            let (mut file, mut chunk) = (std::fs::File::open(path).map_err(unreadable)?, vec![0; 1 << 20]);
+            while let length @ 1.. = file.read(&mut chunk).map_err(unreadable)? {
+                checksum.add(&chunk[..length]);
+            }
+            read_hdf5(path, options, hints.max_memory)?
+        } else if options.layer.is_some() {
+            bad_input!("--layer is for h5ad and loom files, and this is neither");
+        } else if is_tenx(path) {
+            tenx::read(&tenx::files(path)?, hints.max_memory, &mut checksum)?
+        } else {
+            let bytes = source::read_bytes(path, hints.max_memory)?;
+            checksum.add(&bytes);
+            parse_table(&bytes, options, hints)?
+        };
+        Ok(Loaded { table, checksum: checksum.finish() })
+    })
+}
