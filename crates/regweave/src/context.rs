@@ -74,6 +74,18 @@ impl Context<'_> {
         Self { show_progress: false, ..self.whole() }
     }
 
+    pub(crate) fn begin(&self, stage: &str, steps: usize) {
+        if self.show_progress {
+            self.monitor.begin(stage, steps);
+        }
+    }
+
+    pub(crate) fn advance(&self) {
+        if self.show_progress {
+            self.monitor.advance();
+        }
+    }
+
     pub(crate) fn check_cancelled(&self) -> Result<()> {
         if self.monitor.cancelled() { Err(Error::Stopped) } else { Ok(()) }
     }
@@ -120,9 +132,7 @@ impl Context<'_> {
         start: impl Fn() -> S + Sync,
         step: impl Fn(&mut S, usize) + Sync,
     ) -> Result<Vec<S>> {
-        if self.show_progress {
-            self.monitor.begin(stage, units.len());
-        }
+        self.begin(stage, units.len());
         let next = AtomicUsize::new(units.start);
         let work = || {
             let mut state = start();
@@ -133,9 +143,7 @@ impl Context<'_> {
                 }
                 self.check_cancelled()?;
                 step(&mut state, unit);
-                if self.show_progress {
-                    self.monitor.advance();
-                }
+                self.advance();
             }
         };
         on_workers(units.len(), &work)

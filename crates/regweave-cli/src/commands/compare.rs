@@ -51,18 +51,14 @@ struct Entrant {
 
 impl Compare {
     fn entrant(&self, label: String) -> Result<Entrant> {
-        let (name, settings) = label.split_once(':').unwrap_or((&label, ""));
-        let (mut request, mut words) = (self.request.clone(), Vec::new());
-        for setting in settings.split(':').filter(|setting| !setting.is_empty()) {
-            match setting.strip_prefix("edges=") {
-                Some(edges) => {
-                    request.edges = edges.parse().map_err(|cause| Error::Usage(format!("{label}: edges {cause}")))?
-                }
-                None => words.push(format!("--{setting}")),
-            }
+        let (cuts, options): (Vec<&str>, Vec<&str>) =
+            label.split(':').partition(|setting| setting.starts_with("edges="));
+        let mut request = self.request.clone();
+        if let Some((_, edges)) = cuts.last().and_then(|cut| cut.split_once('=')) {
+            request.edges = edges.parse().map_err(|cause| Error::Usage(format!("{label}: edges {cause}")))?;
         }
-        let method = methods::find(name)?.parse(&words).map_err(|error| Error::Usage(format!("{label}: {error}")))?;
-        Ok(Entrant { name: name.into(), label, method, request })
+        let (entry, method) = methods::from_label(&options.join(":"))?;
+        Ok(Entrant { name: entry.name.into(), label, method, request })
     }
 
     fn entrants(&self) -> Result<Vec<Entrant>> {

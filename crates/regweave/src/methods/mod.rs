@@ -12,7 +12,7 @@ pub use coexpression::*;
 pub use graphical::*;
 pub use information::*;
 pub use path::*;
-pub use registry::{Entry, REGISTRY, find};
+pub use registry::{Entry, REGISTRY, find, from_label};
 pub use regression::*;
 pub use triplet::*;
 

@@ -49,6 +49,14 @@ pub fn find(name: &str) -> Result<&'static Entry> {
     })
 }
 
+/// The entry and the method that a label such as `spca:criterion=mw:stable` stands for.
+pub fn from_label(label: &str) -> Result<(&'static Entry, Box<dyn Method>)> {
+    let mut parts = label.split(':');
+    let entry = find(parts.next().unwrap_or_default())?;
+    let method = entry.parse(&parts.map(|option| format!("--{option}")).collect::<Vec<_>>());
+    Ok((entry, method.map_err(|error| Error::Usage(format!("{label}: {error}")))?))
+}
+
 const PATH: &str = "path consistency";
 const COEXPRESSION: &str = "co-expression";
 const GRAPHICAL: &str = "graphical and causal";
@@ -85,4 +93,5 @@ pub static REGISTRY: &[Entry] = &[
     Entry::of::<Dcm>("dcm", TRIPLET, "Mutual information times the least conditional information", "Zhao, Serpedin and Dougherty, IEEE/ACM TCBB 5:262 (2008)"),
     Entry::of::<MiCmi>("mi-cmi", TRIPLET, "Mutual information, pruned and extended by conditioning", "Liang and Wang, EURASIP J Bioinform Syst Biol 2008:253894"),
     Entry::of::<Forest>("forest", REGRESSION, "Tree ensembles per target, as in GENIE3", "Huynh-Thu et al., PLoS ONE 5:e12776 (2010)"),
+    Entry::of::<Consensus>("consensus", REGRESSION, "Recommended: randomised regression, ridge and forest combined", "regweave, and for its forest Huynh-Thu et al., PLoS ONE 5:e12776 (2010)"),
 ];

@@ -16,7 +16,7 @@ use crate::{Context, Result};
 #[derive(Debug, Clone, clap::Args, Serialize)]
 pub struct Mrnet {
     /// How information is estimated
-    #[arg(long, value_enum, default_value = "spearman")]
+    #[arg(long, value_enum, default_value = "copula")]
     pub estimator: Estimator,
     /// The most genes to select per target [default: no limit]
     #[arg(long, value_parser = count(1, 1_000_000))]

@@ -5,6 +5,7 @@
 //! regulators are then neighbours in memory, and one vector instruction tries a threshold on sixteen of them. The
 //! thresholds are the values of a few of the node's samples.
 
+use pulp::{Simd, WithSimd};
 use rand::{Rng, RngExt};
 use serde::Serialize;
 
@@ -14,11 +15,11 @@ use crate::measure::pairs::FEWER_GENES;
 use crate::methods::{BY_TARGETS, Job, Method};
 use crate::options::count;
 use crate::random::{self, Stream};
-use crate::simd::vectorised;
 use crate::top::Top;
 use crate::{Context, Result, stats};
 
 const LANES: usize = 16;
+const LANE_NUMBERS: [u32; LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 /// How many thresholds each candidate regulator is tried at.
 const THRESHOLDS: usize = 4;
 
@@ -31,9 +32,9 @@ pub struct Forest {
     /// Regulators tried at each split [default: the square root of their number]
     #[arg(long, value_parser = count(1, 1_000_000))]
     pub candidates: Option<usize>,
-    /// The fewest distinct samples of a node that is split
-    #[arg(long, default_value_t = 5, value_parser = count(2, 1_000_000))]
-    pub min_split: usize,
+    /// The fewest distinct samples of a node that is split [default: a tenth of the samples, from 3 to 10]
+    #[arg(long, value_parser = count(2, 1_000_000))]
+    pub min_split: Option<usize>,
     /// The most samples that one tree draws
     #[arg(long, default_value_t = 5000, value_parser = count(4, 1_000_000))]
     pub max_samples: usize,
@@ -99,7 +100,7 @@ impl Forest {
     pub(super) fn grower(&self, data: &Expression, context: &Context) -> Result<Grower> {
         let (regulators, n_samples) = (data.n_regulators(), data.n_samples());
         let candidates = self.candidates(regulators);
-        let width = regulators + candidates.next_multiple_of(LANES);
+        let width = regulators + candidates + LANES;
         let count = ((32 << 20) / (width * n_samples)).clamp(2, 32).min(self.trees);
         let drawn = n_samples.min(self.max_samples);
         context.check_memory(
@@ -133,7 +134,14 @@ impl Forest {
                 samples.chunk_by(|a, b| a == b).map(|copies| (copies[0], copies.len() as f32)).collect()
             },
         )?;
-        Ok(Grower { arrangements, bags, regulators, candidates, min_split: self.min_split, seed: context.seed })
+        Ok(Grower {
+            arrangements,
+            bags,
+            regulators,
+            candidates,
+            min_split: self.min_split.unwrap_or((n_samples / 10).clamp(3, 10)),
+            seed: context.seed,
+        })
     }
 }
 
@@ -143,10 +151,33 @@ fn below(bits: u32, count: usize) -> usize {
     ((u64::from(bits) * count as u64) >> 32) as usize
 }
 
+/// One sample's codes for as many regulators as a vector holds.
+#[inline(always)]
+fn load<S: Simd>(_: S, table: &[u8], sample: u32, width: usize) -> S::f32s {
+    let (codes, mut wide) = (&table[sample as usize * width..][..S::F32_LANES], [0.0; LANES]);
+    for (wide, &code) in wide.iter_mut().zip(codes) {
+        *wide = f32::from(code);
+    }
+    S::as_simd_f32s(&wide).0[0]
+}
+
+/// The trees of one target, as pulp needs them to choose the vector instructions.
+struct Trees<'a>(&'a Grower, &'a Expression, usize, &'a Context<'a>);
+
+impl WithSimd for Trees<'_> {
+    type Output = Vec<f64>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
+        self.0.grow(simd, self.1, self.2, self.3)
+    }
+}
+
 impl Grower {
     #[inline(always)]
-    fn best_split(
+    fn best_split<S: Simd>(
         &self,
+        simd: S,
         arrangement: &Arrangement,
         samples: &[Drawn],
         node: Node,
@@ -161,53 +192,67 @@ impl Grower {
             samples[if at < samples.len() { at } else { at - samples.len() }].sample
         });
         let mut best = Split { gain: 0.0, column: 0, threshold: 0, weight: 0.0, value: 0.0 };
-        for start in (first..first + self.candidates).step_by(LANES) {
-            let codes = |sample: u32| -> [i32; LANES] {
-                let codes = &arrangement.codes[sample as usize * width + start..][..LANES];
-                std::array::from_fn(|lane| i32::from(codes[lane]))
-            };
-            let thresholds = pivots.map(codes);
-            let (mut weights, mut values) = ([[0f32; LANES]; THRESHOLDS], [[0f32; LANES]; THRESHOLDS]);
+        for start in (first..first + self.candidates).step_by(S::F32_LANES) {
+            let table = &arrangement.codes[start..];
+            let zero = simd.splat_f32s(0.0);
+            let mut thresholds = [zero; THRESHOLDS];
+            for (threshold, pivot) in thresholds.iter_mut().zip(pivots) {
+                *threshold = load(simd, table, pivot, width);
+            }
+            let (mut weights, mut values) = ([zero; THRESHOLDS], [zero; THRESHOLDS]);
             for drawn in samples {
-                let codes = codes(drawn.sample);
+                let codes = load(simd, table, drawn.sample, width);
+                let (weight, value) = (simd.splat_f32s(drawn.weight), simd.splat_f32s(drawn.value));
                 for at in 0..THRESHOLDS {
-                    for lane in 0..LANES {
-                        let low = codes[lane] <= thresholds[at][lane];
-                        weights[at][lane] += if low { drawn.weight } else { 0.0 };
-                        values[at][lane] += if low { drawn.value } else { 0.0 };
-                    }
+                    let low = simd.less_than_or_equal_f32s(codes, thresholds[at]);
+                    weights[at] = simd.select_f32s(low, simd.add_f32s(weights[at], weight), weights[at]);
+                    values[at] = simd.select_f32s(low, simd.add_f32s(values[at], value), values[at]);
                 }
             }
-            // A gain's bits sort as it does, and its lowest ones can say which threshold and lane it came from.
-            let (genes, used, mut keys) =
-                (&arrangement.genes[start..][..LANES], (first + self.candidates - start) as u32, [0u32; LANES]);
+            let lanes = S::as_simd_u32s(&LANE_NUMBERS).0[0];
+            let is_target =
+                simd.equal_u32s(S::as_simd_u32s(&arrangement.genes[start..][..LANES]).0[0], simd.splat_u32s(target));
+            let is_tried = simd.less_than_u32s(lanes, simd.splat_u32s((first + self.candidates - start) as u32));
+            let (usable, whole, sum) = (
+                simd.and_m32s(is_tried, simd.not_m32s(is_target)),
+                simd.splat_f32s(node.weight),
+                simd.splat_f32s(node.value),
+            );
+            // A gain's lowest bits say which lane and threshold it came from; among equal gains the last lane wins.
+            let mut keys = zero;
             for at in 0..THRESHOLDS {
-                for lane in 0..LANES {
-                    let (weight, excess) =
-                        (weights[at][lane], values[at][lane] * node.weight - node.value * weights[at][lane]);
-                    let gain = excess * excess / (weight * (node.weight - weight) * node.weight);
-                    let usable = (weight < node.weight) & (genes[lane] != target) & ((lane as u32) < used);
-                    keys[lane] =
-                        keys[lane].max(if usable { gain.to_bits() & !63 | (at * LANES + lane) as u32 } else { 0 });
-                }
+                let excess = simd.sub_f32s(simd.mul_f32s(values[at], whole), simd.mul_f32s(sum, weights[at]));
+                let sizes = simd.mul_f32s(simd.mul_f32s(weights[at], simd.sub_f32s(whole, weights[at])), whole);
+                let gain = simd.transmute_u32s_f32s(simd.div_f32s(simd.mul_f32s(excess, excess), sizes));
+                let origin =
+                    simd.add_u32s(simd.mul_u32s(lanes, simd.splat_u32s(THRESHOLDS as u32)), simd.splat_u32s(at as u32));
+                let key = simd.transmute_f32s_u32s(simd.or_u32s(simd.and_u32s(gain, simd.splat_u32s(!63)), origin));
+                keys = simd.max_f32s(
+                    keys,
+                    simd.select_f32s(simd.and_m32s(usable, simd.less_than_f32s(weights[at], whole)), key, zero),
+                );
             }
-            let key = keys.into_iter().fold(0, u32::max);
-            let (gain, at, lane) = (f32::from_bits(key & !63), key as usize / LANES % THRESHOLDS, key as usize % LANES);
-            if gain > best.gain {
-                best = Split {
-                    gain,
-                    column: start + lane,
-                    threshold: thresholds[at][lane] as u8,
-                    weight: weights[at][lane],
-                    value: values[at][lane],
+            let key = simd.reduce_max_f32s(keys).to_bits();
+            let (gain, at, lane) =
+                (f32::from_bits(key & !63), key as usize % THRESHOLDS, (key & 63) as usize / THRESHOLDS);
+            if gain >= best.gain {
+                let pick = |vectors: &[S::f32s; THRESHOLDS]| {
+                    pulp::bytemuck::cast_slice::<_, f32>(vectors)[at * S::F32_LANES + lane]
                 };
+                let threshold = pick(&thresholds) as u8;
+                best = Split { gain, column: start + lane, threshold, weight: pick(&weights), value: pick(&values) };
             }
         }
         best
     }
 
-    /// Each regulator's share of the variance of `target`, averaged over the trees.
+    /// Each regulator's share of the variance of `target` that the trees explain.
     pub fn importances(&self, data: &Expression, target: usize, context: &Context) -> Vec<f64> {
+        pulp::Arch::new().dispatch(Trees(self, data, target, context))
+    }
+
+    #[inline(always)]
+    fn grow<S: Simd>(&self, simd: S, data: &Expression, target: usize, context: &Context) -> Vec<f64> {
         let mut values = data.gene(target);
         stats::standardise(&mut values);
         // On a coarse grid the sums are exact, so rounding in the data cannot change a split.
@@ -215,9 +260,9 @@ impl Grower {
         let values: Vec<f32> = values.iter().map(|value| (value * scale).round() as f32 / 256.0).collect();
         let (mut importances, mut stream) =
             (vec![0.0; self.regulators], random::gene_stream(self.seed, "trees", &data.genes()[target]));
-        let (mut buffers, mut open, mut total) =
-            ([vec![Drawn::default(); values.len()], vec![Drawn::default(); values.len()]], Vec::new(), 0.0);
-        vectorised!(for (tree, bag) in self.bags.iter().enumerate() {
+        let (mut buffers, mut open) =
+            ([vec![Drawn::default(); values.len()], vec![Drawn::default(); values.len()]], Vec::new());
+        for (tree, bag) in self.bags.iter().enumerate() {
             if context.monitor.cancelled() {
                 break;
             }
@@ -227,15 +272,14 @@ impl Grower {
                 *drawn = Drawn { sample, weight, value: weight * values[sample as usize] };
                 (root.weight, root.value) = (root.weight + weight, root.value + drawn.value);
             }
-            total += f64::from(root.weight);
             open.push(root);
             while let Some(node) = open.pop() {
                 let [from, to] = buffers.get_disjoint_mut([node.side, 1 - node.side]).expect("there are two buffers");
                 let (from, to) = (&from[node.start..node.end], &mut to[node.start..node.end]);
-                let mut split = self.best_split(arrangement, from, node, target as u32, &mut stream);
+                let mut split = self.best_split(simd, arrangement, from, node, target as u32, &mut stream);
                 for _ in 0..3 {
                     if split.gain == 0.0 {
-                        split = self.best_split(arrangement, from, node, target as u32, &mut stream);
+                        split = self.best_split(simd, arrangement, from, node, target as u32, &mut stream);
                     }
                 }
                 if split.gain == 0.0 {
@@ -260,7 +304,8 @@ impl Grower {
                 };
                 open.extend([lower, upper].into_iter().filter(|child| child.end - child.start >= self.min_split));
             }
-        });
+        }
+        let total = importances.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         importances.iter().map(|gain| gain / total).collect()
     }
 }

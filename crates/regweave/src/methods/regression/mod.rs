@@ -1,7 +1,9 @@
 //! Regression of each gene on the regulators, and ensembles.
 
+mod consensus;
 mod forest;
 
+pub use consensus::Consensus;
 pub use forest::Forest;
 
-crate::options::declared_defaults!(Forest);
+crate::options::declared_defaults!(Consensus, Forest);
