@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 
-use regweave::data::{Column, ColumnValues, Edge, Network};
+use regweave::data::{Edge, Network};
 use regweave::{Result, bad_input, examples};
 
 use crate::source::with_text;
@@ -124,7 +124,6 @@ pub fn read_network(path: &Path) -> Result<Network> {
             network.edges.push(Edge { directed: number(directed, "direction", 1.0)? != 0.0, ..edge });
             flags.push(number(kept, "`kept` flag", 1.0)? != 0.0);
         }
-        network.columns.extend(kept.map(|_| Column { name: "kept".into(), values: ColumnValues::Flags(flags) }));
-        Ok(network)
+        Ok(if kept.is_some() { network.keeping(|at, _| flags[at]) } else { network })
     })
 }

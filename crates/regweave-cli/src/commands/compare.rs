@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use regweave::data::{Column, ColumnValues};
 use regweave::evaluate::{Truth, evaluate};
 use regweave::methods::{self, Method};
 use regweave::{Edges, Error, Request, Result, bad_usage, structure};
@@ -145,8 +144,7 @@ impl Compare {
                 // A ranking needs a cut to have a size: the best 3 per gene, or the number that was asked for.
                 let cut = if let Edges::Best(count) = request.edges { Some(count) } else { entrant.method.only_ranks().then_some(3 * data.n_genes()) };
                 if let Some(cut) = cut {
-                    outcome.network.columns.retain(|column| column.name != "kept");
-                    outcome.network.columns.push(Column { name: "kept".into(), values: ColumnValues::Flags((0..outcome.network.edges.len()).map(|at| at < cut).collect()) });
+                    outcome.network = outcome.network.keeping(|at, _| at < cut);
                 }
                 outcome.record.command = Some(line.into());
                 results.push((entrant, outcome, seconds));

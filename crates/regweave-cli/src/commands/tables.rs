@@ -39,15 +39,14 @@ impl Prepare {
             let (data, record) =
                 prepare_source(self.input.read(&self.data, self.input.annotations()?, context)?, &self.input, context)?;
             console.tell(&record.notes);
-            let order = data.file_order();
-            let genes: Vec<&String> = order.iter().map(|&gene| &data.genes()[gene]).collect();
+            let data = data.in_file_order();
             write_to(path, |out| {
                 write_expression(
                     out,
                     path.map_or(b'\t', Format::delimiter),
-                    &genes,
+                    data.genes(),
                     &data.layout().samples,
-                    &|row, values| data.read(order[row], values),
+                    &|row, values| data.read(row, values),
                 )
             })
         })
@@ -91,7 +90,7 @@ impl Simulate {
                     write_expression(
                         out,
                         b'\t',
-                        &table.genes.iter().collect::<Vec<_>>(),
+                        &table.genes,
                         &table.samples,
                         &|row, values| table.values.read(row, values),
                     )

@@ -46,7 +46,7 @@ pub(super) fn write_edges(out: &mut dyn Write, network: &Network, delimiter: u8)
 pub fn write_expression(
     out: &mut dyn Write,
     delimiter: u8,
-    genes: &[&String],
+    genes: &[String],
     samples: &[String],
     read: &(dyn Fn(usize, &mut [f64]) + Sync),
 ) -> io::Result<()> {
@@ -54,7 +54,7 @@ pub fn write_expression(
     write_lines(out, genes.len(), samples.len(), &|row, text| {
         let mut values = vec![0.0; samples.len()];
         read(row, &mut values);
-        text.push_str(&guarded(genes[row]));
+        text.push_str(&guarded(&genes[row]));
         for value in values {
             text.push(char::from(delimiter));
             push_number(text, value);
@@ -67,5 +67,5 @@ pub(super) fn write_matrix(out: &mut dyn Write, network: &Network, delimiter: u8
     let mut rows = vec![Vec::new(); network.genes.len()];
     super::exports::arrows(network).for_each(|edge| rows[edge.ends().0].push((edge.ends().1, edge.score)));
     let read = |row: usize, values: &mut [f64]| rows[row].iter().for_each(|&(column, score)| values[column] = score);
-    write_expression(out, delimiter, &network.genes.iter().collect::<Vec<_>>(), &network.genes, &read)
+    write_expression(out, delimiter, &network.genes, &network.genes, &read)
 }

@@ -103,6 +103,15 @@ impl Expression {
         order
     }
 
+    /// The same data with the genes numbered in the order of the file's rows, and without regulators or a design. For
+    /// tables and matrices that go back to the user; a method's ties would follow the file's order.
+    pub fn in_file_order(&self) -> Self {
+        let (order, source) = (self.file_order(), self.clone());
+        let genes = order.iter().map(|&gene| self.genes()[gene].clone()).collect();
+        let layout = Layout { genes, regulators: None, file_rows: (0..order.len()).collect(), design: Design::default(), ..(*self.layout).clone() };
+        Self::new(layout, move |gene, out| source.read(order[gene], out))
+    }
+
     /// Copies one gene's values into `out`, which has room for every sample.
     pub fn read(&self, gene: usize, out: &mut [f64]) {
         (self.rows)(gene, out);

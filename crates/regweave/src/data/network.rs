@@ -52,7 +52,7 @@ impl Edge {
 }
 
 /// A method's own column of the edge table.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Column {
     /// The heading.
     pub name: String,
@@ -61,7 +61,7 @@ pub struct Column {
 }
 
 /// The values of a [`Column`].
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum ColumnValues {
     /// Finite numbers.
     Numbers(Vec<f64>),
@@ -72,7 +72,7 @@ pub enum ColumnValues {
 }
 
 /// Scored edges, best first, with their extra columns and the method's diagnostics.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Network {
     /// The names of all genes that the method saw.
     pub genes: Vec<String>,
@@ -109,7 +109,7 @@ impl Network {
     }
 
     /// Adds the `kept` column: whether the method itself holds each edge to be part of the network.
-    pub(crate) fn keeping(mut self, keep: impl Fn(usize, &Edge) -> bool) -> Self {
+    pub fn keeping(mut self, keep: impl Fn(usize, &Edge) -> bool) -> Self {
         let kept: Vec<bool> = self.edges.iter().enumerate().map(|(at, edge)| keep(at, edge)).collect();
         self.columns.retain(|column| column.name != "kept");
         self.with_flags("kept", kept)

@@ -16,11 +16,13 @@ use crate::simd::vectorised;
 use crate::{Context, Result, bad_input, random, stats};
 
 pub(super) const MOST_NEIGHBOURS: usize = 32;
+/// Distances that differ by less than this are equal on paper.
+const ROUNDING: f64 = 1e-13;
 const LANES: usize = 16;
 type Lanes = [f64; LANES];
 
 struct Gene {
-    /// The standardised values, with a trace of noise that splits ties.
+    /// The standardised values, with a trace of noise if there are ties to split.
     values: Vec<f64>,
     /// The samples from the smallest value to the largest, and those values.
     order: Vec<u32>,
@@ -79,9 +81,9 @@ impl Neighbours {
         let genes = data.map_genes(|gene, mut values| {
             let mut stream = random::gene_stream(seed, "jitter", &data.genes()[gene]);
             stats::standardise(&mut values);
-            values
-                .iter_mut()
-                .for_each(|value| *value = *value * (n_samples as f64).sqrt() + 1e-9 * stream.random::<f64>());
+            let is_tied = stats::sorted_order(&values).windows(2).any(|pair| values[pair[0]] == values[pair[1]]);
+            let (scale, jitter) = ((n_samples as f64).sqrt(), if is_tied { 1e-6 } else { 0.0 });
+            values.iter_mut().for_each(|value| *value = *value * scale + jitter * stream.random::<f64>());
             let order = stats::sorted_order(&values);
             Gene {
                 sorted: order.iter().map(|&sample| values[sample]).collect(),
@@ -99,9 +101,8 @@ impl Neighbours {
         let mut sum = 0.0;
         for start in (0..sorted.len()).step_by(LANES) {
             let (centres, mut radii) = (lanes(sorted, start), lanes(radii, start));
-            if self.second_form {
-                radii = radii.map(|radius| f64::from_bits(radius.to_bits() + 1));
-            }
+            let margin = if self.second_form { ROUNDING } else { -ROUNDING };
+            (0..LANES).for_each(|lane| radii[lane] = larger(radii[lane] + margin, 1e-300));
             let mut counts = [0u64; LANES];
             for &other in &sorted[window(sorted, start, &radii)] {
                 (0..LANES).for_each(|lane| counts[lane] += u64::from((other - centres[lane]).abs() < radii[lane]));

@@ -8,11 +8,12 @@ use petgraph::unionfind::UnionFind;
 use serde::Serialize;
 use serde_json::json;
 
+use super::score::Regression;
+use crate::top::Top;
 use crate::data::{Edge, Network};
-use crate::linalg::Cholesky;
 use crate::measure::pairs::{FEWER_GENES, Pairs};
 use crate::measure::significance::Chance;
-use crate::measure::{Correlation, Correlations};
+use crate::measure::{Correlation, Correlations, PairMatrix, Scale};
 use crate::methods::{Job, Method};
 use crate::options::{between, count};
 use crate::simd::{add_scaled, vectorised};
@@ -152,8 +153,18 @@ impl Block {
         }
     }
 
-    /// The edges with their partial correlations, and `tr(R Ω) - ln det Ω` less its value without edges.
-    fn summary(&self, r: &[f64], with_fit: bool) -> (Vec<Edge>, f64) {
+    /// The deviance per sample of this set of edges, against none, with the shrinkage undone: each gene is regressed
+    /// on its strongest `most` neighbours. Every edge is in two such regressions, so their sum is halved.
+    fn deviance(&self, r: &PairMatrix, most: usize) -> f64 {
+        let of_gene = |(gene, coefficients): (usize, &Vec<(usize, f64)>)| {
+            let strongest = Top::ranked([coefficients.iter().map(|&(other, value)| Edge::between(other, gene, value.abs())).collect()], most);
+            Regression::new(r, gene, &strongest.iter().map(|edge| edge.ends().0).collect::<Vec<_>>()).variance.ln() / 2.0
+        };
+        self.coefficients.iter().enumerate().map(of_gene).sum()
+    }
+
+    /// The edges with their partial correlations.
+    fn edges(&self) -> Vec<Edge> {
         let size = self.genes.len();
         let explained = |gene: usize, by: &[f64]| {
             self.coefficients[gene].iter().map(|&(other, value)| value * by[gene * size + other]).sum::<f64>()
@@ -171,12 +182,7 @@ impl Block {
             let ((a, b), partial) = (halves[0].0, halves.iter().map(|half| half.1).sum::<f64>());
             Edge::between(self.genes[a], self.genes[b], partial.abs()).signed(partial)
         };
-        let trace: f64 = (0..size).map(|gene| precisions[gene] * (1.0 - explained(gene, r))).sum();
-        let ln_determinant = with_fit
-            .then(|| Cholesky::new(&self.fitted, size))
-            .flatten()
-            .map_or(f64::INFINITY, |factor| factor.ln_determinant());
-        (halves.chunk_by(|a, b| a.0 == b.0).map(edge).collect(), trace + ln_determinant - size as f64)
+        halves.chunk_by(|a, b| a.0 == b.0).map(edge).collect()
     }
 }
 
@@ -220,7 +226,8 @@ impl Path<'_> {
                 let r = self.correlations.among(&groups[at]);
                 let mut block = Block::start(groups[at].clone(), &r, lambda, earlier);
                 block.solve(&r, self.job.data.n_regulators(), self.options, tolerance, context);
-                let summary = block.summary(&r, with_fit);
+                let (size, most) = (block.genes.len(), (self.job.data.effective_samples() / 2).max(1));
+            let summary = (block.edges(), if with_fit { block.deviance(&PairMatrix::from_rows(r, size, Scale::Correlation), most) } else { 0.0 });
                 (block, summary)
             },
         )?;
@@ -251,7 +258,7 @@ impl Path<'_> {
             } else {
                 (latest, worse) = (Some(blocks), worse + 1);
             }
-            // At first, edges are shrunk too hard to pay for themselves; only a rise after a gain ends the walk.
+            // The first edges can be a tight clique that explains little, so only a rise after a gain ends the walk.
             if worse >= 2 && (best.0 < 0.0 || edges.len() as f64 > n * p / 4.0) {
                 break;
             }
@@ -289,7 +296,7 @@ impl Method for Glasso {
         }
         network.record("lambda", lambda);
         network.record("converged", converged);
-        network.edges = crate::top::Top::ranked([edges], usize::MAX);
+        network.edges = Top::ranked([edges], usize::MAX);
         Ok(network.keeping(|_, _| true))
     }
 

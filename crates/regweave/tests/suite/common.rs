@@ -1,0 +1,131 @@
+use rand::{RngExt, SeedableRng};
+use regweave::data::{Edge, Expression, Network, SampleSheet, Table, Values};
+use regweave::prepare::{Annotations, prepare};
+use regweave::{Context, Edges, Request, methods, options};
+
+pub struct Draw(pub rand_chacha::ChaCha8Rng);
+
+impl Draw {
+    pub fn new(seed: u64) -> Self {
+        Self(SeedableRng::seed_from_u64(seed))
+    }
+
+    pub fn normals(&mut self, count: usize) -> Vec<f64> {
+        (0..count).map(|_| self.0.sample(rand_distr::StandardNormal)).collect()
+    }
+
+    pub fn uniforms(&mut self, count: usize) -> Vec<f64> {
+        (0..count).map(|_| self.0.random()).collect()
+    }
+
+    pub fn bits(&mut self, count: usize) -> Vec<f64> {
+        self.uniforms(count).iter().map(|value| value.round()).collect()
+    }
+
+    /// Independent genes whose values are `shape` of a normal draw.
+    pub fn noise(&mut self, genes: usize, samples: usize, shape: fn(f64) -> f64) -> Table {
+        let values = self.normals(genes * samples).into_iter().map(shape).collect();
+        Table::new(Table::numbered("G", genes), Table::numbered("S", samples), Values::Dense(values)).unwrap()
+    }
+}
+
+pub fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(String::from).collect()
+}
+
+pub fn table(genes: &str, rows: &[Vec<f64>]) -> Table {
+    Table::new(words(genes), Table::numbered("S", rows[0].len()), Values::Dense(rows.concat())).unwrap()
+}
+
+pub fn rows(table: &Table) -> Vec<Vec<f64>> {
+    let row = |gene| {
+        let mut values = vec![0.0; table.samples.len()];
+        table.values.read(gene, &mut values);
+        values
+    };
+    (0..table.genes.len()).map(row).collect()
+}
+
+pub fn sheet(samples: &[String], columns: &[(&str, &dyn Fn(usize) -> String)]) -> Option<SampleSheet> {
+    Some(SampleSheet { samples: samples.to_vec(), columns: columns.iter().map(|(name, cell)| (name.to_string(), (0..samples.len()).map(cell).collect())).collect() })
+}
+
+pub fn prepared_with(table: Table, annotations: &Annotations, options: &str) -> Expression {
+    prepare(table, annotations, &options::parse(&words(options)).unwrap(), &Context::default()).unwrap().expression
+}
+
+pub fn prepared(table: Table) -> Expression {
+    prepared_with(table, &Annotations::default(), "")
+}
+
+pub fn with_regulators(table: Table, regulators: &str) -> Expression {
+    prepared_with(table, &Annotations { regulators: Some(words(regulators)), ..Default::default() }, "")
+}
+
+/// Runs a method and its options, such as `spca --epsilon=0.03`.
+pub fn try_run(line: &str, data: &Expression, request: &Request) -> regweave::Result<Network> {
+    let words = words(line);
+    regweave::infer(&*methods::find(&words[0])?.parse(&words[1..])?, data, request, &Context::default())
+}
+
+pub fn own(line: &str, data: &Expression) -> Network {
+    try_run(line, data, &Request::default()).unwrap_or_else(|error| panic!("{line}: {error}"))
+}
+
+pub fn all(line: &str, data: &Expression) -> Network {
+    try_run(line, data, &Request::of(Edges::All)).unwrap_or_else(|error| panic!("{line}: {error}"))
+}
+
+pub fn label(network: &Network, edge: &Edge) -> String {
+    let (a, b) = (&network.genes[edge.ends().0], &network.genes[edge.ends().1]);
+    if edge.directed { format!("{a}>{b}") } else { format!("{}-{}", a.min(b), a.max(b)) }
+}
+
+/// The kept edges as `A-B` or `A>B`, sorted.
+pub fn graph(network: &Network) -> String {
+    let mut labels: Vec<String> = network.kept_edges().map(|edge| label(network, edge)).collect();
+    labels.sort();
+    labels.join(" ")
+}
+
+/// The row of the edge from `a` to `b`, or else of any edge between them.
+pub fn row_of(network: &Network, a: &str, b: &str) -> usize {
+    let find = |a: &str, b: &str| network.edges.iter().position(|edge| network.genes[edge.ends().0] == a && network.genes[edge.ends().1] == b);
+    find(a, b).or(find(b, a)).unwrap_or_else(|| panic!("no edge between {a} and {b}"))
+}
+
+#[track_caller]
+pub fn assert_close(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+}
+
+/// `expected` holds pairs of one-letter genes, each with its value.
+#[track_caller]
+pub fn assert_values(network: &Network, column: &str, expected: &[(&str, f64)], tolerance: f64) {
+    for &(pair, value) in expected {
+        let row = row_of(network, &pair[..1], &pair[1..]);
+        assert_close(network.numbers(column).map_or(network.edges[row].score, |values| values[row]), value, tolerance);
+    }
+}
+
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// Genes that are the given sums of earlier genes and of their own noise. The noises are exactly uncorrelated in the
+/// sample, so its correlations are those of the population.
+pub fn linear(genes: &str, equations: &[(&[f64], f64)]) -> Table {
+    const SAMPLES: usize = 2000;
+    let (mut draw, mut noises, mut rows) = (Draw::new(11), vec![vec![1.0; SAMPLES]], Vec::<Vec<f64>>::new());
+    for &(weights, noise) in equations {
+        let mut own = draw.normals(SAMPLES);
+        for earlier in &noises {
+            let along = dot(&own, earlier) / dot(earlier, earlier);
+            own.iter_mut().zip(earlier).for_each(|(own, earlier)| *own -= along * earlier);
+        }
+        let scale = noise * (SAMPLES as f64 / dot(&own, &own)).sqrt();
+        rows.push((0..SAMPLES).map(|at| scale * own[at] + weights.iter().zip(&rows).map(|(weight, row)| weight * row[at]).sum::<f64>()).collect());
+        noises.push(own);
+    }
+    table(genes, &rows)
+}

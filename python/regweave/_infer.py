@@ -1,0 +1,77 @@
+"""Inference, and the registry of methods."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from . import _convert, _core, _dask
+from ._convert import Path
+from ._network import Network
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._options import Method, Options
+
+
+def infer(
+    data: Any,
+    method: Method = "spca",
+    *,
+    regulators: Path | Iterable[str] | None = None,
+    edges: int | Literal["all", "own"] | None = None,
+    gene_names: Iterable[str] | None = None,
+    client: Any = None,
+    shards: int | None = None,
+    checkpoint: Path | None = None,
+    **options: Unpack[Options],
+) -> Network:
+    """Infer a network.
+
+    Parameters
+    ----------
+    data
+        A path; or a DataFrame, array, SciPy sparse matrix or AnnData, with samples in rows.
+    method
+        One of `regweave.methods()`. "consensus" is the most accurate.
+    regulators
+        The genes that may regulate others, or a file of them.
+    edges
+        How many edges to return: the best so many, "all" pairs, or by default the method's own.
+    gene_names
+        Names for the columns of an array. By default they are their numbers from 0.
+    client
+        A `dask.distributed.Client` that runs the job in `shards` parts, by default four per worker thread.
+    checkpoint
+        A folder that keeps finished parts, from which an interrupted call resumes.
+    options
+        The command's options, with `_` for `-` and `lambda_` for `--lambda`; see `regweave.options(method)`.
+
+    Raises
+    ------
+    ValueError
+        For bad data or options, with the command's message.
+    """
+    if client is not None and checkpoint is not None:
+        raise ValueError("checkpoint is for local runs, so it cannot go with client")
+    given = {"regulators": regulators, "edges": edges, "gene_names": gene_names, **options}
+    job = _core.Job(method, *_convert.arguments(data, given), client is not None or checkpoint is not None)
+    if client is None:
+        return Network(job.run(None if checkpoint is None else os.fspath(checkpoint)))
+    limits = {"threads": 1} | {name: given[name] for name in ("threads", "max_memory", "max_work") if given.get(name)}
+    return Network(job.finish(_dask.run_parts(client, job.to_bytes(), shards, _convert.words(limits))))
+
+
+def methods() -> pd.DataFrame:
+    """The methods, each with its family, what it does and what to cite."""
+    return pd.DataFrame(_core.describe_methods(), columns=["method", "family", "summary", "cite"]).set_index("method")
+
+
+def options(method: Method) -> pd.DataFrame:
+    """The options of a method, each with the kind of its value, its choices, its default and its help."""
+    described = pd.DataFrame(_core.describe_options(method), columns=["option", "kind", "choices", "default", "help"])
+    return described.set_index("option").rename(index={"lambda": "lambda_"})

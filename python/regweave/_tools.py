@@ -1,0 +1,93 @@
+"""Evaluation, simulation, preparation and the bare measures."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import _convert, _core
+from ._network import Network
+
+
+def _edge_list(frame: pd.DataFrame) -> object:
+    ends = frame[["source", "target"]] if "source" in frame and "target" in frame else frame.iloc[:, :2]
+    others = frame.drop(columns=ends.columns)
+    scores = frame["score"] if "score" in frame else others.iloc[:, 0] if others.shape[1] else range(len(frame), 0, -1)
+    if not np.isfinite(np.asarray(scores, dtype=float)).all():
+        raise ValueError("the network has a score that is not a finite number")
+    numbers, genes = pd.factorize(ends.astype(str).to_numpy().ravel())
+    directed = frame["directed"].astype(bool).tolist() if "directed" in frame else [True] * len(frame)
+    edges = list(zip(numbers[0::2].tolist(), numbers[1::2].tolist(), scores, directed, strict=True))
+    return list(genes), edges, frame["kept"].astype(bool).tolist() if "kept" in frame else None
+
+
+def evaluate(network: Any, truth: Any, *, convention: str | None = None, pairs: str | None = None) -> dict[str, Any]:
+    """Score a Network, an edge DataFrame or a file against true edges: a DataFrame, pairs or a file.
+
+    Returns what `regweave evaluate --json` prints, with the scores under "directed" and "undirected".
+    """
+    if isinstance(network, Network):
+        given: object = network._outcome
+    else:
+        given = _edge_list(network) if isinstance(network, pd.DataFrame) else os.fspath(network)
+    words = _convert.words({"convention": convention, "pairs": pairs})
+    scores: dict[str, Any] = json.loads(_core.evaluate(given, _convert.truth(truth), words))
+    return scores
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """Simulated data with samples in rows, the true edges, the regulators, and the sample sheet if there is one."""
+
+    expression: pd.DataFrame
+    truth: pd.DataFrame
+    regulators: list[str]
+    samples: pd.DataFrame | None
+
+
+def _by_sample(values: Any, genes: list[str], samples: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(values.reshape(len(genes), len(samples)).T, index=samples, columns=genes, copy=False)
+
+
+def simulate(genes: int = 100, samples: int = 100, **options: Any) -> Simulated:
+    """Make a network and data from it, with the options of `regweave simulate`, such as `kind` and `seed`."""
+    words = _convert.words({"genes": genes, "samples": samples, **options})
+    values, names, rows, edges, regulators, columns = _core.simulate(words)
+    sheet = pd.DataFrame(dict(columns), index=rows) if columns else None
+    truth = pd.DataFrame(edges, columns=["regulator", "target"])
+    return Simulated(_by_sample(values, names, rows), truth, regulators, sheet)
+
+
+def prepare(data: Any, **options: Any) -> pd.DataFrame:
+    """The data as a method would see them, with samples in rows. `attrs["notes"]` says what was done."""
+    values, genes, samples, notes = _core.prepare(*_convert.arguments(data, options))
+    frame = _by_sample(values, genes, samples)
+    frame.attrs["notes"] = notes
+    return frame
+
+
+def _matrix(data: Any, options: dict[str, Any]) -> pd.DataFrame:
+    values, genes = _core.matrix(*_convert.arguments(data, options))
+    return _by_sample(values, genes, genes)
+
+
+def correlation(data: Any, kind: str = "pearson", **options: Any) -> pd.DataFrame:
+    """The correlations of all genes, once prepared: "pearson", "spearman", "copula", "kendall" or "bicor"."""
+    return _matrix(data, {"correlation": kind, **options})
+
+
+def mutual_information(data: Any, estimator: str = "gaussian", **options: Any) -> pd.DataFrame:
+    """The mutual information of all genes, once prepared, in nats. The diagonal is 0, and no value is below that."""
+    return _matrix(data, {"estimator": estimator, **options})
+
+
+def pmi(data: Any, x: Any, y: Any, given: Iterable[Any] = (), *, measure: str = "pmi", **options: Any) -> float:
+    """The part mutual information of genes `x` and `y` given others, in nats; or "cmi" or "cmi2" as `measure`."""
+    genes = [str(gene) for gene in (x, y, *([given] if isinstance(given, str) else given))]
+    return _core.conditional(*_convert.arguments(data, {"measure": measure, **options}), genes)

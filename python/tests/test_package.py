@@ -1,0 +1,136 @@
+"""The Python interface."""
+
+import ast
+import multiprocessing
+import os
+import pickle
+import runpy
+import signal
+import threading
+import time
+from pathlib import Path
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import DEMO, ROOT, run, table
+from scipy import sparse
+from sklearn.covariance import graphical_lasso
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+import regweave
+
+
+@pytest.mark.parametrize("method", regweave.methods().index)
+def test_python_gives_the_edges_of_the_command(method, demo):
+    sheet = pd.DataFrame({"time": range(len(demo))}, index=demo.index) if method == "dbn" else None
+    words = ["--regulators", DEMO / "regulators.txt", "--edges", 80]
+    if sheet is not None:
+        sheet.to_csv("sheet.csv", index_label="sample")
+        words += ["--samples", "sheet.csv"]
+    regulators = (DEMO / "regulators.txt").read_text().split()
+    network = regweave.infer(demo, method, regulators=regulators, edges=80, samples=sheet)
+    expected = run("infer", method, DEMO / "expression.tsv", *words).stdout
+    assert network.edges.to_csv(index=False, sep="\t").split("\n")[0] == expected.split("\n")[0]
+    pd.testing.assert_frame_equal(table(network.edges.to_csv(index=False, sep="\t")), table(expected), check_dtype=False)
+    network.write("net.tsv")
+    assert Path("net.tsv").read_text() == expected
+
+
+def test_every_kind_of_data_gives_the_same(demo):
+    expected, values = regweave.infer(DEMO / "expression.tsv").edges, demo.to_numpy()
+    for data in (np.ascontiguousarray(values), values.tolist(), sparse.csr_matrix(values), sparse.coo_array(values)):
+        assert regweave.infer(data, gene_names=demo.columns).edges.equals(expected)
+    for data in (demo, demo.astype("Float64"), anndata.AnnData(demo)):
+        assert regweave.infer(data).edges.equals(expected)
+
+
+def test_errors_are_the_commands(demo):
+    with pytest.raises(ValueError, match="must be a whole number from 1"):
+        regweave.infer(demo, orders=0)
+    with pytest.raises(ValueError, match="--epsilon"):
+        regweave.infer(demo, epsilom=0.1)
+    with pytest.raises(ValueError, match="is a gene of the table"):
+        regweave.infer(demo, regulators=["absent"])
+    with pytest.raises(ValueError, match="column label does not hold numbers"):
+        regweave.infer(demo.assign(label="x"))
+    with pytest.raises(ValueError, match="do not fit"):
+        regweave.infer(demo.to_numpy(), gene_names=["one"])
+
+
+def test_the_views_of_a_network(demo):
+    network = pickle.loads(pickle.dumps(regweave.infer(demo.rename(columns={"G1": "<b>"}), "pc")))
+    assert network.genes == ["<b>", *demo.columns[1:]] and "<b></td>" not in network._repr_html_()
+    matrix, graph = network.to_sparse(), network.to_networkx()
+    for edge in network.edges.itertuples():
+        at = network.genes.index(edge.source), network.genes.index(edge.target)
+        assert matrix[at] == graph.edges[edge.source, edge.target]["score"] == edge.score
+        assert (matrix[at[::-1]] == 0) == bool(edge.directed)
+    assert network.report(truth=DEMO / "truth.tsv").startswith("<!DOCTYPE html>")
+
+
+def test_the_scanpy_style_call(demo):
+    data = anndata.AnnData(demo, obs=pd.DataFrame({"batch": np.arange(len(demo)) % 2}, index=demo.index))
+    data.var["wanted"] = np.arange(data.n_vars) >= 10
+    assert regweave.tl.network(data, mask_var="wanted", covariates="batch") is None
+    assert np.array_equal(data.X, demo) and data.varp["regweave"][:10].nnz == 0
+    best = regweave.infer(data[:, 10:], covariates=["batch"]).edges.iloc[0]
+    assert data.varp["regweave"][tuple(data.var_names.get_indexer([best.source, best.target]))] == best.score
+    assert data.var["regweave_module"][best.source] == data.var["regweave_module"][best.target]
+    data.write_h5ad("out.h5ad")
+    assert anndata.read_h5ad("out.h5ad").uns["regweave"]["params"]["orders"] == 1000
+
+
+def test_evaluate_matches_scikit_learn():
+    simulated = regweave.simulate(30, 40)
+    edges = regweave.infer(simulated.expression, "forest", edges="all", trees=20).edges.round(2)
+    true = set(map(tuple, simulated.truth.to_numpy()))
+    labels = [pair in true for pair in zip(edges["source"], edges["target"], strict=True)]
+    scores = regweave.evaluate(edges, simulated.truth)["directed"]
+    assert scores["auroc"] == pytest.approx(roc_auc_score(labels, edges["score"]))
+    assert scores["average_precision"] == pytest.approx(average_precision_score(labels, edges["score"]))
+
+
+def test_glasso_matches_scikit_learn(demo):
+    precision = graphical_lasso(demo.corr().to_numpy(), 0.2, tol=1e-9, enet_tol=1e-10, max_iter=500)[1]
+    expected = np.abs(precision / np.sqrt(np.outer(*[np.diag(precision)] * 2))) - np.eye(len(precision))
+    found = regweave.infer(demo, "glasso", lambda_=0.2, tolerance=1e-9).to_sparse().toarray()
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_the_bare_measures(demo):
+    pd.testing.assert_frame_equal(regweave.correlation(demo, "kendall"), demo.corr("kendall"), check_names=False)
+    information = -0.5 * np.log(1 - demo["G1"].corr(demo["G2"]) ** 2)
+    assert regweave.mutual_information(demo).loc["G1", "G2"] == pytest.approx(information)
+    inverse = np.linalg.inv(demo[["G1", "G2", "G3"]].corr())
+    conditional = -0.5 * np.log(1 - inverse[0, 1] ** 2 / (inverse[0, 0] * inverse[1, 1]))
+    assert regweave.pmi(demo, "G1", "G2", ["G3"], measure="cmi") == pytest.approx(conditional)
+    assert regweave.prepare(demo, transform="rank").equals(demo.rank())
+
+
+def test_ctrl_c_stops_a_call_that_has_released_the_gil():
+    data = regweave.simulate(2000, 500).expression
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    started = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        regweave.infer(data, "forest", trees=20000)
+    assert time.monotonic() - started < 60
+
+
+def edge_count(_=None):
+    return len(regweave.infer(DEMO / "expression.tsv"))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_has_threads_of_its_own():
+    expected = edge_count()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.map_async(edge_count, [0]).get(60) == [expected]
+
+
+def test_the_stubs_are_in_step():
+    package = ROOT / "python" / "regweave"
+    assert runpy.run_path(ROOT / "scripts" / "option_stubs.py")["stub"]() == (package / "_options.pyi").read_text()
+    declared = {getattr(node, "name", None) for node in ast.parse((package / "_core.pyi").read_text()).body}
+    assert declared - {None} == {name for name in dir(regweave._core) if not name.startswith("_")} - {"VERSION"}
