@@ -122,7 +122,7 @@ def test_names_stay_text_in_tables(hostile):
         assert not frame[["source", "target"]].stack().str.match(r"[=+\-@]").any()
     cells = [cell for row in openpyxl.load_workbook("net.xlsx").active.iter_rows(max_col=2) for cell in row]
     assert {cell.data_type for cell in cells} == {"s"} and set(HOSTILE) <= {cell.value for cell in cells}
-    scores = json.loads(run("evaluate", "net.csv", "net.xlsx", "--truth", "net.tsv", "--json").stdout)
+    scores = json.loads(run("evaluate", "net.csv", "net.xlsx", "--truth", "net.tsv", "--pairs=all", "--json").stdout)
     assert [found["sources"] for found in scores] == [len(pd.read_csv(hostile))] * 2
 
 
@@ -151,7 +151,10 @@ def test_the_forms_of_other_tools():
     assert lines("viper")[:2] == [forward, f"{best.target}\t{best.source}\t{best.score}"]
     assert lines("pyscenic")[:2] == ["TF\ttarget\timportance", forward]
     assert lines("beeline")[:2] == ["Gene1\tGene2\tEdgeWeight", forward]
-    assert lines("decoupler")[:2] == ["source\ttarget\tweight", f"{best.source}\t{best.target}\t{best.sign * best.score}"]
+    assert lines("decoupler")[:2] == [
+        "source\ttarget\tweight",
+        f"{best.source}\t{best.target}\t{best.sign * best.score}",
+    ]
     assert lines("dream")[0] == f"{best.source}\t{best.target}\t1" and len(lines("dream")) == 10
     assert [line.count("\t") for line in lines("sif")] == [2] * 5
     matrix = table("\n".join(lines("matrix"))).set_index("gene")

@@ -94,7 +94,9 @@ def test_a_promise_of_a_huge_matrix_is_refused():
 
 
 def test_damaged_hdf5_never_crashes():
-    anndata.AnnData(sparse.csr_matrix(VALUES), pd.DataFrame(index=CELLS), pd.DataFrame(index=GENES)).write_h5ad("in.h5ad")
+    anndata.AnnData(sparse.csr_matrix(VALUES), pd.DataFrame(index=CELLS), pd.DataFrame(index=GENES)).write_h5ad(
+        "in.h5ad"
+    )
     whole, chance = Path("in.h5ad").read_bytes(), random.Random(1)
     Path("cut.h5ad").write_bytes(whole[: len(whole) // 2])
     assert "damaged, cut off" in run("prepare", "cut.h5ad", code=1).stderr

@@ -33,7 +33,9 @@ def test_python_gives_the_edges_of_the_command(method, demo):
     network = regweave.infer(demo, method, regulators=regulators, edges=80, samples=sheet)
     expected = run("infer", method, DEMO / "expression.tsv", *words).stdout
     assert network.edges.to_csv(index=False, sep="\t").split("\n")[0] == expected.split("\n")[0]
-    pd.testing.assert_frame_equal(table(network.edges.to_csv(index=False, sep="\t")), table(expected), check_dtype=False)
+    pd.testing.assert_frame_equal(
+        table(network.edges.to_csv(index=False, sep="\t")), table(expected), check_dtype=False
+    )
     network.write("net.tsv")
     assert Path("net.tsv").read_text() == expected
 

@@ -50,7 +50,9 @@ def find(browser, selector):
 
 
 def texts(browser, selector):
-    return browser.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+    return browser.execute_script(
+        "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector
+    )
 
 
 def test_search_slider_sorting_and_export(browser, hostile):
@@ -71,7 +73,9 @@ def test_search_slider_sorting_and_export(browser, hostile):
     find(browser, "#search")[0].send_keys(HOSTILE[5])
     wait_for(lambda: HOSTILE[5] in texts(browser, "#plot-network .annotation-text"))
     assert all(HOSTILE[5] in row for row in texts(browser, "#edges tbody tr"))
-    browser.execute_script("const p = byId('plot-network'); Plotly.Fx.hover(p, [{curveNumber: p.data.length - 1, pointNumber: 0}])")
+    browser.execute_script(
+        "const p = byId('plot-network'); Plotly.Fx.hover(p, [{curveNumber: p.data.length - 1, pointNumber: 0}])"
+    )
     wait_for(lambda: any(text.startswith(HOSTILE[5]) for text in texts(browser, "#plot-network .hovertext")))
 
     for ending, start in [("svg", b"<svg"), ("png", b"\x89PNG")]:

@@ -72,10 +72,12 @@ pub fn read_pairs(path: &Path) -> Result<Vec<(String, String)>> {
 /// Reads a sample sheet. The samples are in the column headed `sample`, or else the first.
 pub fn read_sheet(path: &Path) -> Result<SampleSheet> {
     with_text(path, |text| {
-        let records = Records::new(text, 2)?;
+        const HEADINGS: [&str; 4] = ["sample", "samples", "sampleid", "samplename"];
+        let mut records = Records::new(text, 2)?;
+        records.skip_to_header(&HEADINGS);
         let (mut headings, rows): (_, Vec<_>) =
             (records.row(0), (1..records.lines.len()).map(|at| records.row(at)).collect());
-        let mut names = records.column(&["sample", "samples", "sampleid", "samplename"]);
+        let mut names = records.column(&HEADINGS);
         if names.is_none() && rows.first().is_some_and(|row| row.len() == headings.len() + 1) {
             headings.insert(0, "".into());
         }
@@ -102,9 +104,18 @@ pub fn read_truth(path: &Path) -> Result<Truth> {
     with_text(path, |text| {
         let records = Records::new(text, 2)?;
         let ends = Ends::find(&records)?;
-        let mut truth = Truth::default();
+        let is_flag = |at: usize| records.row(at).get(ends.third).is_some_and(|cell| ["0", "1"].contains(&&**cell));
+        let (mut truth, some) = (Truth::default(), ends.first_row..records.lines.len().min(100));
+        let has_flags = 2 * some.clone().filter(|&at| is_flag(at)).count() > some.len();
         for at in ends.first_row..records.lines.len() {
             let row = records.row(at);
+            if has_flags && row.get(ends.third).is_none_or(|cell| parse_any(cell).is_none()) {
+                bad_input!(
+                    "line {} has neither 0 nor 1 in column {}, as the other lines do",
+                    records.lines[at].number,
+                    ends.third + 1
+                );
+            }
             let is_absent = row
                 .get(ends.third)
                 .is_some_and(|cell| parse_any(cell) == Some(0.0) || cell.eq_ignore_ascii_case("false"));

@@ -31,7 +31,8 @@ fn by_gene<T: Element + Copy + Into<f64>>(array: &PyReadonlyArray2<T>) -> Values
     let (n_samples, mut values) = (array.nrows(), vec![0.0; array.len()]);
     for start in (0..n_samples).step_by(32) {
         for (gene, column) in array.columns().into_iter().enumerate() {
-            (start..n_samples.min(start + 32)).for_each(|sample| values[gene * n_samples + sample] = column[sample].into());
+            (start..n_samples.min(start + 32))
+                .for_each(|sample| values[gene * n_samples + sample] = column[sample].into());
         }
     }
     Values::Dense(values)
@@ -74,8 +75,13 @@ impl Data {
             Matrix::Double(array) => by_gene(&array),
             Matrix::Single(array) => by_gene(&array),
             Matrix::Compressed(starts, positions, values, genes_are_rows) => {
-                let (positions, width) = (positions.as_array().iter().map(|&at| at as u32).collect(), if genes_are_rows { samples.len() } else { genes.len() });
-                let values = Values::Sparse(Sparse::new(starts, positions, values.as_array().to_vec(), width).map_err(value_error)?);
+                let (positions, width) = (
+                    positions.as_array().iter().map(|&at| at as u32).collect(),
+                    if genes_are_rows { samples.len() } else { genes.len() },
+                );
+                let values = Values::Sparse(
+                    Sparse::new(starts, positions, values.as_array().to_vec(), width).map_err(value_error)?,
+                );
                 if genes_are_rows { values } else { values.transposed(width) }
             }
         };
@@ -88,10 +94,13 @@ impl Data {
         annotations.regulators = known.regulators.take().or(annotations.regulators);
         annotations.genes = known.genes.take().or(annotations.genes);
         annotations.names = known.names.take().or(annotations.names);
-        annotations.sheet = known.samples.take().map(|(samples, columns)| SampleSheet { samples, columns }).or(annotations.sheet);
+        annotations.sheet =
+            known.samples.take().map(|(samples, columns)| SampleSheet { samples, columns }).or(annotations.sheet);
         match self {
             Self::File(path) => input.read(&path, annotations, context),
-            Self::Table(..) if input.reading.genes_in.is_some() => regweave::bad_usage!("genes_in is for files. An object has its samples in rows; transpose it if it does not"),
+            Self::Table(..) if input.reading.genes_in.is_some() => regweave::bad_usage!(
+                "genes_in is for files. An object has its samples in rows; transpose it if it does not"
+            ),
             Self::Table(kind, table) => Ok(Source::new(*table, annotations, kind, None)),
         }
     }

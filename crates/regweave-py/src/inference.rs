@@ -57,9 +57,20 @@ pub fn describe_options(method: &str) -> PyResult<Vec<(String, &'static str, Vec
             None if is(&[TypeId::of::<usize>(), TypeId::of::<u64>()]) && option.get_id() != "max_memory" => "int",
             None => "text",
         };
-        let choices = option.get_possible_values().iter().filter(|_| kind != "flag").map(|value| value.get_name().to_owned()).collect();
+        let choices = option
+            .get_possible_values()
+            .iter()
+            .filter(|_| kind != "flag")
+            .map(|value| value.get_name().to_owned())
+            .collect();
         let default = option.get_default_values().first().map(|value| value.to_string_lossy().into_owned());
-        (option.get_id().to_string(), kind, choices, default, option.get_help().map(ToString::to_string).unwrap_or_default())
+        (
+            option.get_id().to_string(),
+            kind,
+            choices,
+            default,
+            option.get_help().map(ToString::to_string).unwrap_or_default(),
+        )
     };
     Ok(command(methods::find(method).map_err(value_error)?).get_arguments().map(describe).collect())
 }
@@ -76,11 +87,19 @@ pub struct Job {
 impl Job {
     /// If `split`, a method that cannot be split is refused.
     #[new]
-    fn new(python: Python, method: &str, words: Vec<String>, data: Given, mut known: Known, split: bool) -> PyResult<Self> {
+    fn new(
+        python: Python,
+        method: &str,
+        words: Vec<String>,
+        data: Given,
+        mut known: Known,
+        split: bool,
+    ) -> PyResult<Self> {
         let entry = methods::find(method).map_err(value_error)?;
         let usage = |error| value_error(options::usage_error(&error));
         let matches = command(entry).try_get_matches_from(words).map_err(usage)?;
-        let (Settings { request, input, knowledge: files, resources }, method) = (Settings::from_arg_matches(&matches).map_err(usage)?, (entry.build)(&matches).map_err(value_error)?);
+        let (Settings { request, input, knowledge: files, resources }, method) =
+            (Settings::from_arg_matches(&matches).map_err(usage)?, (entry.build)(&matches).map_err(value_error)?);
         split.then(|| regweave::check_split(&*method, &request)).transpose().map_err(value_error)?;
         let data = Data::new(data)?;
         let own = if let Data::File(path) = &data { regweave_io::files_of(path) } else { Vec::new() };
@@ -93,7 +112,14 @@ impl Job {
                 exogenous: known.exogenous.unwrap_or(read.exogenous),
                 structure: known.structure.or(read.structure),
             };
-            job::Job::new(prepare_source(source, &input, context)?, entry.name, &*method, &request, &knowledge, context.seed)
+            job::Job::new(
+                prepare_source(source, &input, context)?,
+                entry.name,
+                &*method,
+                &request,
+                &knowledge,
+                context.seed,
+            )
         })?;
         Ok(Self { job, resources, inputs: input.files().chain(files.files()).chain(own).collect() })
     }
@@ -120,15 +146,25 @@ impl Job {
 }
 
 impl Job {
-    fn outcome(&self, python: Python, work: impl FnOnce(&regweave::Context) -> regweave::Result<job::Outcome> + Send) -> PyResult<Outcome> {
-        Ok(Outcome { outcome: run(python, &self.resources, work)?, rows: self.job.data.layout().file_rows.clone(), inputs: self.inputs.clone() })
+    fn outcome(
+        &self,
+        python: Python,
+        work: impl FnOnce(&regweave::Context) -> regweave::Result<job::Outcome> + Send,
+    ) -> PyResult<Outcome> {
+        Ok(Outcome {
+            outcome: run(python, &self.resources, work)?,
+            rows: self.job.data.layout().file_rows.clone(),
+            inputs: self.inputs.clone(),
+        })
     }
 }
 
 /// Computes part `number` of `count` of a job from `Job.to_bytes`.
 #[pyfunction]
 pub fn run_part(python: Python, job: &[u8], number: usize, count: usize, words: Vec<String>) -> PyResult<Vec<u8>> {
-    run(python, &options::parse(&words).map_err(value_error)?, |context| job::Job::from_shard(&Shard::parse(job)?)?.run_part(number, count, context))
+    run(python, &options::parse(&words).map_err(value_error)?, |context| {
+        job::Job::from_shard(&Shard::parse(job)?)?.run_part(number, count, context)
+    })
 }
 
 /// A network with its run record.
@@ -150,7 +186,8 @@ impl Outcome {
     /// Restores an outcome from `to_bytes`.
     #[new]
     fn new(stored: &[u8]) -> PyResult<Self> {
-        let (network, record, rows) = serde_json::from_slice(stored).map_err(|cause| PyValueError::new_err(format!("this is not a stored network: {cause}")))?;
+        let (network, record, rows) = serde_json::from_slice(stored)
+            .map_err(|cause| PyValueError::new_err(format!("this is not a stored network: {cause}")))?;
         Ok(Self { outcome: job::Outcome { network, record }, rows, inputs: Vec::new() })
     }
 
@@ -187,7 +224,10 @@ impl Outcome {
             ColumnValues::Flags(flags) => (whole(&mut flags.iter().map(|&flag| flag.into())), false),
             ColumnValues::Genes(genes) => (whole(&mut genes.iter().map(|gene| gene.map_or(-1, i64::from))), true),
         });
-        regweave_io::write::headings(network).zip(fixed.into_iter().chain(own)).map(|(name, (values, are_genes))| (name.to_owned(), values, are_genes)).collect()
+        regweave_io::write::headings(network)
+            .zip(fixed.into_iter().chain(own))
+            .map(|(name, (values, are_genes))| (name.to_owned(), values, are_genes))
+            .collect()
     }
 
     /// Each gene's degree and module.
@@ -205,7 +245,13 @@ impl Outcome {
     }
 
     /// The report, which is also written to `path` if there is one.
-    fn page(&self, python: Python, path: Option<PathBuf>, truth: Option<GivenTruth>, words: Vec<String>) -> PyResult<String> {
+    fn page(
+        &self,
+        python: Python,
+        path: Option<PathBuf>,
+        truth: Option<GivenTruth>,
+        words: Vec<String>,
+    ) -> PyResult<String> {
         run(python, &quietly()?, |_| {
             let (truth, scoring) = (truth.map(GivenTruth::read).transpose()?, options::parse(&words)?);
             let page = self.outcome.page(truth.as_ref().map(|truth| (truth, &scoring)))?;

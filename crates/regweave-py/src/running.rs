@@ -64,8 +64,13 @@ fn show(python: Python, line: &str) {
 }
 
 /// Runs `work` without the GIL. A signal stops it, and a panic becomes a `RuntimeError`.
-pub fn run<T: Send>(python: Python, resources: &Resources, work: impl FnOnce(&Context) -> regweave::Result<T> + Send) -> PyResult<T> {
-    let (watch, pool) = (&Watch { stage: Mutex::new(Stage::new("working", 0)), cancelled: AtomicBool::new(false) }, pool()?);
+pub fn run<T: Send>(
+    python: Python,
+    resources: &Resources,
+    work: impl FnOnce(&Context) -> regweave::Result<T> + Send,
+) -> PyResult<T> {
+    let (watch, pool) =
+        (&Watch { stage: Mutex::new(Stage::new("working", 0)), cancelled: AtomicBool::new(false) }, pool()?);
     let (mut last_shown, mut has_shown) = (Instant::now(), false);
     let result = python.detach(|| {
         let (sender, receiver) = channel();

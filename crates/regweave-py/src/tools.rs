@@ -48,12 +48,18 @@ pub enum GivenNetwork {
 #[pyfunction]
 pub fn evaluate(python: Python, network: GivenNetwork, truth: GivenTruth, words: Vec<String>) -> PyResult<String> {
     run(python, &quietly()?, |_| {
-        let score = |network: &Network| Ok(serde_json::json!(regweave::evaluate::evaluate(network, &truth.read()?, &options::parse(&words)?)?).to_string());
+        let score = |network: &Network| {
+            Ok(serde_json::json!(regweave::evaluate::evaluate(network, &truth.read()?, &options::parse(&words)?)?)
+                .to_string())
+        };
         match &network {
             GivenNetwork::Inferred(inferred) => score(&inferred.get().outcome.network),
             GivenNetwork::File(path) => score(&regweave_io::read_network(path)?),
             GivenNetwork::Edges(genes, edges, kept) => {
-                let edges = edges.iter().map(|&(source, target, score, directed)| Edge { source, target, score, sign: 0, directed }).collect();
+                let edges = edges
+                    .iter()
+                    .map(|&(source, target, score, directed)| Edge { source, target, score, sign: 0, directed })
+                    .collect();
                 let network = Network { genes: genes.clone(), edges, ..Network::default() };
                 score(&match kept {
                     Some(kept) => network.keeping(|at, _| kept[at]),
@@ -76,14 +82,24 @@ struct With<T: Args> {
 /// The values gene by gene, the genes, the samples, the true edges, the regulators and the sample sheet's columns.
 #[pyfunction]
 #[allow(clippy::type_complexity)]
-pub fn simulate<'py>(python: Python<'py>, words: Vec<String>) -> PyResult<(Array<'py>, Vec<String>, Vec<String>, Pairs, Vec<String>, Vec<(String, Vec<String>)>)> {
+pub fn simulate<'py>(
+    python: Python<'py>,
+    words: Vec<String>,
+) -> PyResult<(Array<'py>, Vec<String>, Vec<String>, Pairs, Vec<String>, Vec<(String, Vec<String>)>)> {
     let With::<Simulation> { options, resources } = options::parse(&words).map_err(value_error)?;
     let simulated = run(python, &resources, |context| options.run(context))?;
     let (table, mut dense) = (simulated.table, Vec::new());
     if let Values::Dense(values) = table.values {
         dense = values;
     }
-    Ok((PyArray1::from_vec(python, dense), table.genes, table.samples, simulated.truth.edges, simulated.regulators, table.sheet.unwrap_or_default().columns))
+    Ok((
+        PyArray1::from_vec(python, dense),
+        table.genes,
+        table.samples,
+        simulated.truth.edges,
+        simulated.regulators,
+        table.sheet.unwrap_or_default().columns,
+    ))
 }
 
 /// Prepares `data` under the options `T`, and hands both to `work`.
@@ -100,7 +116,8 @@ fn on_prepared<T: Args + Send + Sync, R: Send>(
         #[command(flatten)]
         input: Input,
     }
-    let (With { options: WithInput { own, input }, resources }, data) = (options::parse(&words).map_err(value_error)?, Data::new(data)?);
+    let (With { options: WithInput { own, input }, resources }, data) =
+        (options::parse(&words).map_err(value_error)?, Data::new(data)?);
     run(python, &resources, |context| {
         let mut source = data.source(&input, &mut known, context)?;
         source.annotations.for_ranks = for_ranks(&own);
@@ -112,20 +129,39 @@ fn on_prepared<T: Args + Send + Sync, R: Send>(
 /// The values gene by gene, the genes, the samples and the summary.
 #[pyfunction]
 #[allow(clippy::type_complexity)]
-pub fn prepare<'py>(python: Python<'py>, words: Vec<String>, data: Given, known: Known) -> PyResult<(Array<'py>, Vec<String>, Vec<String>, Vec<String>)> {
+pub fn prepare<'py>(
+    python: Python<'py>,
+    words: Vec<String>,
+    data: Given,
+    known: Known,
+) -> PyResult<(Array<'py>, Vec<String>, Vec<String>, Vec<String>)> {
     #[derive(Args)]
     struct Nothing {}
-    let (values, genes, samples, notes) = on_prepared(python, (words, data, known), |_: &Nothing| false, |_, data, notes, context| {
-        context.check_memory(8.0 * (data.n_genes() * data.n_samples()) as f64, "the dense table", "--genes or --top-genes")?;
-        let data = data.in_file_order();
-        Ok((data.block(0..data.n_genes(), &|_| {}), data.genes().to_vec(), data.layout().samples.clone(), notes))
-    })?;
+    let (values, genes, samples, notes) = on_prepared(
+        python,
+        (words, data, known),
+        |_: &Nothing| false,
+        |_, data, notes, context| {
+            context.check_memory(
+                8.0 * (data.n_genes() * data.n_samples()) as f64,
+                "the dense table",
+                "--genes or --top-genes",
+            )?;
+            let data = data.in_file_order();
+            Ok((data.block(0..data.n_genes(), &|_| {}), data.genes().to_vec(), data.layout().samples.clone(), notes))
+        },
+    )?;
     Ok((PyArray1::from_vec(python, values), genes, samples, notes))
 }
 
 /// The correlations, or else the mutual information, of all genes, and those genes.
 #[pyfunction]
-pub fn matrix<'py>(python: Python<'py>, words: Vec<String>, data: Given, known: Known) -> PyResult<(Array<'py>, Vec<String>)> {
+pub fn matrix<'py>(
+    python: Python<'py>,
+    words: Vec<String>,
+    data: Given,
+    known: Known,
+) -> PyResult<(Array<'py>, Vec<String>)> {
     #[derive(Args)]
     struct Measure {
         #[arg(long, value_enum)]
@@ -135,12 +171,17 @@ pub fn matrix<'py>(python: Python<'py>, words: Vec<String>, data: Given, known: 
         #[command(flatten)]
         tuning: Tuning,
     }
-    let for_ranks = |measure: &Measure| measure.correlation.or(measure.estimator.correlation()) != Some(Correlation::Pearson);
+    let for_ranks =
+        |measure: &Measure| measure.correlation.or(measure.estimator.correlation()) != Some(Correlation::Pearson);
     let (values, genes) = on_prepared(python, (words, data, known), for_ranks, |measure, data, _, context| {
         let data = data.in_file_order();
         let matrix = match measure.correlation {
             Some(kind) => PairMatrix::measure(&*kind.measure(&data, context)?, data.n_genes(), context)?,
-            None => PairMatrix::information(&*measure.estimator.pairs(&measure.tuning, &data, context)?, data.n_genes(), context)?,
+            None => PairMatrix::information(
+                &*measure.estimator.pairs(&measure.tuning, &data, context)?,
+                data.n_genes(),
+                context,
+            )?,
         };
         Ok((matrix.into_values(), data.genes().to_vec()))
     })?;
@@ -155,12 +196,20 @@ pub fn conditional(python: Python, words: Vec<String>, data: Given, known: Known
         #[arg(long, value_enum)]
         measure: Conditional,
     }
-    on_prepared(python, (words, data, known), |_: &Measure| false, |options, data, _, _| {
-        let number = |name: &String| match data.genes().iter().position(|gene| gene == name) {
-            Some(number) => Ok(number),
-            None => regweave::bad_input!("{name} is not among the prepared genes ({})", regweave::examples(data.genes())),
-        };
-        let numbers = genes.iter().map(number).collect::<Result<Vec<usize>>>()?;
-        conditional_information(data, options.measure, (numbers[0], numbers[1]), &numbers[2..])
-    })
+    on_prepared(
+        python,
+        (words, data, known),
+        |_: &Measure| false,
+        |options, data, _, _| {
+            let number = |name: &String| match data.genes().iter().position(|gene| gene == name) {
+                Some(number) => Ok(number),
+                None => regweave::bad_input!(
+                    "{name} is not among the prepared genes ({})",
+                    regweave::examples(data.genes())
+                ),
+            };
+            let numbers = genes.iter().map(number).collect::<Result<Vec<usize>>>()?;
+            conditional_information(data, options.measure, (numbers[0], numbers[1]), &numbers[2..])
+        },
+    )
 }

@@ -87,13 +87,9 @@ impl Simulate {
             let edges = truth.edges.iter().map(|(from, to)| [from.as_str(), to.as_str()]);
             let mut staged = vec![
                 stage(&paths[0], |out| {
-                    write_expression(
-                        out,
-                        b'\t',
-                        &table.genes,
-                        &table.samples,
-                        &|row, values| table.values.read(row, values),
-                    )
+                    write_expression(out, b'\t', &table.genes, &table.samples, &|row, values| {
+                        table.values.read(row, values)
+                    })
                 })?,
                 stage(&paths[1], |out| write_rows(out, b'\t', std::iter::once(["regulator", "target"]).chain(edges)))?,
                 stage(&paths[2], |out| write_rows(out, b'\t', regulators.iter().map(|name| [name])))?,

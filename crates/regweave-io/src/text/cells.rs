@@ -70,7 +70,7 @@ impl<'a> Line<'a> {
 
     pub fn is_comment(&self) -> bool {
         let text = self.text.trim_start();
-        text.starts_with(['#', '!']) || text.starts_with("//") || text.starts_with("\"# ")
+        text.starts_with(['#', '!']) || text.starts_with("//") || text.starts_with("```") || text.starts_with("\"# ")
     }
 }
 

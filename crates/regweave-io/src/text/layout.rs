@@ -158,7 +158,13 @@ impl<'a> Layout<'a> {
         let (first, body) = (rows[0].split(delimiter), split(&rows[1..]));
         let mut header = is_header(&first, &body).then_some(first);
         if header.is_some() {
-            rows.remove(0);
+            // Rows of units or group labels can follow it.
+            let is_labels = |line: &&Line| {
+                let cells = line.split(delimiter);
+                !has_number(&cells) && 2 * cells.iter().skip(1).filter(|cell| !is_missing(cell)).count() >= cells.len()
+            };
+            let labels = rows[1..].iter().take(3).take_while(is_labels).count();
+            rows.drain(..=if labels + 1 < rows.len() { labels } else { 0 });
         } else if let Some(comment) =
             lines.iter().rfind(|line| line.number < rows[0].number).filter(|line| line.is_comment() && is_wide(line))
         {
@@ -216,13 +222,13 @@ impl<'a> Layout<'a> {
         if values[..before].iter().all(|&at| is_whole(at)) {
             values.drain(..before);
         }
-        let distinct = column(first).collect::<std::collections::HashSet<_>>().len() == column(first).count();
+        let is_distinct = |at: usize| column(at).collect::<std::collections::HashSet<_>>().len() == column(at).count();
         let corner = self.heading(first);
         let is_label = is_text(first)
             || is_known(first)
             || is_axis_word(corner)
             || (is_whole(first)
-                && distinct
+                && is_distinct(first)
                 && (corner.is_empty()
                     || plain_word(corner).ends_with("id")
                     || is_index(column(first).take(6))
@@ -235,7 +241,13 @@ impl<'a> Layout<'a> {
                 && values.first().is_some_and(|&value| at < value)
                 && (is_axis_word(self.heading(at)) || at == first + 1)
         });
-        let name = is_label.then_some(better.unwrap_or(first));
+        // Names that do not come first are in the text column that says so, or in one without repeats.
+        let elsewhere = texts
+            .iter()
+            .copied()
+            .find(|&at| is_axis_word(self.heading(at)))
+            .or(texts.iter().copied().find(|&at| is_distinct(at)));
+        let name = if is_label { better.or(Some(first)) } else { elsewhere };
         if !is_label {
             values.insert(0, first);
         }

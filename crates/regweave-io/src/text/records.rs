@@ -44,6 +44,9 @@ impl<'a> Records<'a> {
             .find(|&at| stands_apart(at) || is_note(&lines[at]))
             .unwrap_or(lines.len());
         lines.truncate(end);
+        lines.pop_if(|line| {
+            start + 1 < end && line.cells(delimiter).next().is_some_and(|name| super::is_summary(&name))
+        });
         lines.drain(..start);
 
         let some: Vec<Vec<Cow<str>>> = sample(&lines).map(|line| line.split(delimiter)).collect();
@@ -72,6 +75,14 @@ impl<'a> Records<'a> {
                 self.lines[at].number,
                 column + 1 + self.skipped[1]
             ),
+        }
+    }
+
+    /// Drops a row of group labels above the header, which is known by one of `words`.
+    pub fn skip_to_header(&mut self, words: &[&str]) {
+        let is_header = |at: usize| self.row(at).iter().any(|heading| words.contains(&&*cells::plain_word(heading)));
+        if self.lines.len() > 2 && !is_header(0) && is_header(1) {
+            self.lines.remove(0);
         }
     }
 

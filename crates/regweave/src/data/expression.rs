@@ -108,7 +108,13 @@ impl Expression {
     pub fn in_file_order(&self) -> Self {
         let (order, source) = (self.file_order(), self.clone());
         let genes = order.iter().map(|&gene| self.genes()[gene].clone()).collect();
-        let layout = Layout { genes, regulators: None, file_rows: (0..order.len()).collect(), design: Design::default(), ..(*self.layout).clone() };
+        let layout = Layout {
+            genes,
+            regulators: None,
+            file_rows: (0..order.len()).collect(),
+            design: Design::default(),
+            ..(*self.layout).clone()
+        };
         Self::new(layout, move |gene, out| source.read(order[gene], out))
     }
 

@@ -70,6 +70,16 @@ pub(super) fn covariates(sheet: Option<&SampleSheet>, wanted: &[String], notes: 
                 sheet.samples[at]
             );
         }
+        let numbers: std::collections::HashSet<&String> = cells.iter().filter(|cell| number(cell).is_some()).collect();
+        if let Some(at) =
+            cells.iter().position(|cell| number(cell).is_none()).filter(|_| 2 * numbers.len() > cells.len())
+        {
+            bad_input!(
+                "covariate `{name}` holds numbers, but `{}` for sample {}. Correct it",
+                cells[at],
+                sheet.samples[at]
+            );
+        }
         linalg::extend_basis(&mut basis, vec![1.0; cells.len()]);
         let mut levels: BTreeMap<&String, usize> = BTreeMap::new();
         cells.iter().for_each(|cell| *levels.entry(cell).or_default() += 1);

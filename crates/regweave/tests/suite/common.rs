@@ -47,7 +47,13 @@ pub fn rows(table: &Table) -> Vec<Vec<f64>> {
 }
 
 pub fn sheet(samples: &[String], columns: &[(&str, &dyn Fn(usize) -> String)]) -> Option<SampleSheet> {
-    Some(SampleSheet { samples: samples.to_vec(), columns: columns.iter().map(|(name, cell)| (name.to_string(), (0..samples.len()).map(cell).collect())).collect() })
+    Some(SampleSheet {
+        samples: samples.to_vec(),
+        columns: columns
+            .iter()
+            .map(|(name, cell)| (name.to_string(), (0..samples.len()).map(cell).collect()))
+            .collect(),
+    })
 }
 
 pub fn prepared_with(table: Table, annotations: &Annotations, options: &str) -> Expression {
@@ -90,7 +96,9 @@ pub fn graph(network: &Network) -> String {
 
 /// The row of the edge from `a` to `b`, or else of any edge between them.
 pub fn row_of(network: &Network, a: &str, b: &str) -> usize {
-    let find = |a: &str, b: &str| network.edges.iter().position(|edge| network.genes[edge.ends().0] == a && network.genes[edge.ends().1] == b);
+    let find = |a: &str, b: &str| {
+        network.edges.iter().position(|edge| network.genes[edge.ends().0] == a && network.genes[edge.ends().1] == b)
+    };
     find(a, b).or(find(b, a)).unwrap_or_else(|| panic!("no edge between {a} and {b}"))
 }
 
@@ -124,7 +132,13 @@ pub fn linear(genes: &str, equations: &[(&[f64], f64)]) -> Table {
             own.iter_mut().zip(earlier).for_each(|(own, earlier)| *own -= along * earlier);
         }
         let scale = noise * (SAMPLES as f64 / dot(&own, &own)).sqrt();
-        rows.push((0..SAMPLES).map(|at| scale * own[at] + weights.iter().zip(&rows).map(|(weight, row)| weight * row[at]).sum::<f64>()).collect());
+        rows.push(
+            (0..SAMPLES)
+                .map(|at| {
+                    scale * own[at] + weights.iter().zip(&rows).map(|(weight, row)| weight * row[at]).sum::<f64>()
+                })
+                .collect(),
+        );
         noises.push(own);
     }
     table(genes, &rows)

@@ -11,7 +11,9 @@ use crate::common::*;
 fn related(samples: usize, seed: u64) -> Expression {
     let mut draw = Draw::new(seed);
     let shared = draw.normals(samples);
-    let gene = |at: usize| draw.normals(samples).iter().zip(&shared).map(|(own, shared)| own + shared.powi(at as i32 % 3) * 1.5).collect();
+    let gene = |at: usize| {
+        draw.normals(samples).iter().zip(&shared).map(|(own, shared)| own + shared.powi(at as i32 % 3) * 1.5).collect()
+    };
     prepared(table(&regweave::data::Table::numbered("G", 35).join(" "), &(0..35).map(gene).collect::<Vec<_>>()))
 }
 
@@ -36,8 +38,15 @@ fn ranks(values: &[f64]) -> Vec<usize> {
 
 /// Mutual information from each sample's weights in bins.
 fn from_weights(x: &[Vec<f64>], y: &[Vec<f64>], entropy: impl Fn(&[f64]) -> f64) -> f64 {
-    let joint: Vec<Vec<f64>> = x.iter().zip(y).map(|(x, y)| x.iter().flat_map(|a| y.iter().map(move |b| a * b)).collect()).collect();
-    let of = |weights: &[Vec<f64>]| entropy(&(0..weights[0].len()).map(|bin| weights.iter().map(|sample| sample[bin]).sum::<f64>() / x.len() as f64).collect::<Vec<_>>());
+    let joint: Vec<Vec<f64>> =
+        x.iter().zip(y).map(|(x, y)| x.iter().flat_map(|a| y.iter().map(move |b| a * b)).collect()).collect();
+    let of = |weights: &[Vec<f64>]| {
+        entropy(
+            &(0..weights[0].len())
+                .map(|bin| weights.iter().map(|sample| sample[bin]).sum::<f64>() / x.len() as f64)
+                .collect::<Vec<_>>(),
+        )
+    };
     of(x) + of(y) - of(&joint)
 }
 
@@ -49,24 +58,43 @@ fn plugin(shares: &[f64]) -> f64 {
 fn binned() {
     for (samples, bins) in [(40, 2), (130, 5), (200, 14), (300, 25)] {
         let (data, n) = (related(samples, 1), samples as f64);
-        let weights = |values: &[f64]| ranks(values).iter().map(|rank| (0..bins).map(|bin| f64::from((2 * rank + 1) * bins / (2 * samples) == bin)).collect()).collect::<Vec<_>>();
-        let corrected = |shares: &[f64]| plugin(shares) + (shares.iter().filter(|&&share| share > 0.0).count() - 1) as f64 / (2.0 * n);
+        let weights = |values: &[f64]| {
+            ranks(values)
+                .iter()
+                .map(|rank| (0..bins).map(|bin| f64::from((2 * rank + 1) * bins / (2 * samples) == bin)).collect())
+                .collect::<Vec<_>>()
+        };
+        let corrected = |shares: &[f64]| {
+            plugin(shares) + (shares.iter().filter(|&&share| share > 0.0).count() - 1) as f64 / (2.0 * n)
+        };
         let shrunk = |shares: &[f64]| {
             let even = 1.0 / shares.len() as f64;
-            let weight = ((1.0 - dot(shares, shares)) / ((n - 1.0) * shares.iter().map(|share| (even - share).powi(2)).sum::<f64>())).min(1.0);
+            let weight = ((1.0 - dot(shares, shares))
+                / ((n - 1.0) * shares.iter().map(|share| (even - share).powi(2)).sum::<f64>()))
+            .min(1.0);
             plugin(&shares.iter().map(|share| weight * even + (1.0 - weight) * share).collect::<Vec<_>>())
         };
-        for (name, entropy) in [("plugin", &plugin as &dyn Fn(&[f64]) -> f64), ("miller-madow", &corrected), ("shrinkage", &shrunk)] {
-            assert_twin(&*measure(Estimator::Binned, &format!("--bins={bins} --entropy={name}"), &data), &data, |x, y| from_weights(&weights(x), &weights(y), entropy));
+        for (name, entropy) in
+            [("plugin", &plugin as &dyn Fn(&[f64]) -> f64), ("miller-madow", &corrected), ("shrinkage", &shrunk)]
+        {
+            assert_twin(
+                &*measure(Estimator::Binned, &format!("--bins={bins} --entropy={name}"), &data),
+                &data,
+                |x, y| from_weights(&weights(x), &weights(y), entropy),
+            );
         }
     }
 }
 
 fn basis(knots: &[f64], at: usize, order: usize, z: f64) -> f64 {
-    let part = |above: f64, span: f64, at: usize| if span > 0.0 { above / span * basis(knots, at, order - 1, z) } else { 0.0 };
+    let part =
+        |above: f64, span: f64, at: usize| if span > 0.0 { above / span * basis(knots, at, order - 1, z) } else { 0.0 };
     match order {
         1 => f64::from(knots[at] <= z && z < knots[at + 1]),
-        _ => part(z - knots[at], knots[at + order - 1] - knots[at], at) + part(knots[at + order] - z, knots[at + order] - knots[at + 1], at + 1),
+        _ => {
+            part(z - knots[at], knots[at + order - 1] - knots[at], at)
+                + part(knots[at + order] - z, knots[at + order] - knots[at + 1], at + 1)
+        }
     }
 }
 
@@ -77,10 +105,22 @@ fn bspline() {
         let spans = bins - order + 1;
         let knots: Vec<f64> = (0..bins + order).map(|at| (at + 1).saturating_sub(order).min(spans) as f64).collect();
         let weights = |values: &[f64]| {
-            let (low, high) = (values.iter().copied().fold(f64::MAX, f64::min), values.iter().copied().fold(f64::MIN, f64::max));
-            values.iter().map(|value| (0..bins).map(|bin| basis(&knots, bin, order, (value - low) / (high - low) * (spans as f64 - 1e-13))).collect()).collect::<Vec<_>>()
+            let (low, high) =
+                (values.iter().copied().fold(f64::MAX, f64::min), values.iter().copied().fold(f64::MIN, f64::max));
+            values
+                .iter()
+                .map(|value| {
+                    (0..bins)
+                        .map(|bin| basis(&knots, bin, order, (value - low) / (high - low) * (spans as f64 - 1e-13)))
+                        .collect()
+                })
+                .collect::<Vec<_>>()
         };
-        assert_twin(&*measure(Estimator::Bspline, &format!("--bins={bins} --spline-order={order}"), &data), &data, |x, y| from_weights(&weights(x), &weights(y), plugin));
+        assert_twin(
+            &*measure(Estimator::Bspline, &format!("--bins={bins} --spline-order={order}"), &data),
+            &data,
+            |x, y| from_weights(&weights(x), &weights(y), plugin),
+        );
     }
 }
 
@@ -89,12 +129,23 @@ fn neighbours() {
     for (samples, k) in [(9, 3), (100, 3), (150, 1), (70, 20)] {
         let data = related(samples, 3);
         let plain = |x: &[f64], y: &[f64]| {
-            let spread = |values: &[f64]| (dot(values, values) - values.iter().sum::<f64>().powi(2) / samples as f64).sqrt();
+            let spread =
+                |values: &[f64]| (dot(values, values) - values.iter().sum::<f64>().powi(2) / samples as f64).sqrt();
             let term = |at: usize| {
-                let [dx, dy] = [x, y].map(|values| (0..samples).filter(|&other| other != at).map(|other| (values[other] - values[at]).abs() / spread(values)).collect::<Vec<_>>());
+                let [dx, dy] = [x, y].map(|values| {
+                    (0..samples)
+                        .filter(|&other| other != at)
+                        .map(|other| (values[other] - values[at]).abs() / spread(values))
+                        .collect::<Vec<_>>()
+                });
                 let mut joint: Vec<f64> = dx.iter().zip(&dy).map(|(dx, dy)| dx.max(*dy)).collect();
                 joint.sort_by(f64::total_cmp);
-                [dx, dy].iter().map(|distances| digamma(distances.iter().filter(|&&distance| distance < joint[k - 1]).count() as f64 + 1.0)).sum::<f64>()
+                [dx, dy]
+                    .iter()
+                    .map(|distances| {
+                        digamma(distances.iter().filter(|&&distance| distance < joint[k - 1]).count() as f64 + 1.0)
+                    })
+                    .sum::<f64>()
             };
             digamma(k as f64) + digamma(samples as f64) - (0..samples).map(term).sum::<f64>() / samples as f64
         };
@@ -105,14 +156,27 @@ fn neighbours() {
 fn partition(points: &[[usize; 2]], cell: [(usize, usize); 2], total: usize) -> f64 {
     let (count, middle) = (points.len() as f64, cell.map(|(low, high)| (low + high) / 2));
     let quadrants = [[false, false], [true, false], [false, true], [true, true]].map(|upper| {
-        let inside: Vec<[usize; 2]> = points.iter().copied().filter(|point| (0..2).all(|axis| (point[axis] >= middle[axis]) == upper[axis])).collect();
-        (inside, [0, 1].map(|axis| if upper[axis] { (middle[axis], cell[axis].1) } else { (cell[axis].0, middle[axis]) }))
+        let inside: Vec<[usize; 2]> = points
+            .iter()
+            .copied()
+            .filter(|point| (0..2).all(|axis| (point[axis] >= middle[axis]) == upper[axis]))
+            .collect();
+        (
+            inside,
+            [0, 1].map(|axis| if upper[axis] { (middle[axis], cell[axis].1) } else { (cell[axis].0, middle[axis]) }),
+        )
     });
-    let unevenness: f64 = quadrants.iter().map(|(inside, _)| (inside.len() as f64 - count / 4.0).powi(2) / (count / 4.0)).sum();
+    let unevenness: f64 =
+        quadrants.iter().map(|(inside, _)| (inside.len() as f64 - count / 4.0).powi(2) / (count / 4.0)).sum();
     match points.len() {
         0 => 0.0,
-        3.. if cell == [(0, total); 2] || unevenness > 7.815 => quadrants.iter().map(|(inside, cell)| partition(inside, *cell, total)).sum(),
-        _ => count / total as f64 * (count * total as f64 / ((cell[0].1 - cell[0].0) * (cell[1].1 - cell[1].0)) as f64).ln(),
+        3.. if cell == [(0, total); 2] || unevenness > 7.815 => {
+            quadrants.iter().map(|(inside, cell)| partition(inside, *cell, total)).sum()
+        }
+        _ => {
+            count / total as f64
+                * (count * total as f64 / ((cell[0].1 - cell[0].0) * (cell[1].1 - cell[1].0)) as f64).ln()
+        }
     }
 }
 
@@ -120,11 +184,21 @@ fn partition(points: &[[usize; 2]], cell: [(usize, usize); 2], total: usize) -> 
 fn adaptive_partitioning() {
     for samples in [17, 64, 333] {
         let data = related(samples, 4);
-        let plain = |x: &[f64], y: &[f64]| partition(&ranks(x).into_iter().zip(ranks(y)).map(|(x, y)| [x, y]).collect::<Vec<_>>(), [(0, samples); 2], samples);
+        let plain = |x: &[f64], y: &[f64]| {
+            partition(
+                &ranks(x).into_iter().zip(ranks(y)).map(|(x, y)| [x, y]).collect::<Vec<_>>(),
+                [(0, samples); 2],
+                samples,
+            )
+        };
         assert_twin(&*measure(Estimator::Adaptive, "", &data), &data, plain);
     }
     let values = Draw::new(1).normals(16);
-    assert_close(measure(Estimator::Adaptive, "", &prepared(table("A B", &[values.clone(), values]))).pair(0, 1), 4f64.ln(), 1e-12);
+    assert_close(
+        measure(Estimator::Adaptive, "", &prepared(table("A B", &[values.clone(), values]))).pair(0, 1),
+        4f64.ln(),
+        1e-12,
+    );
 }
 
 #[test]
@@ -132,7 +206,13 @@ fn kendall_by_bits_and_by_tree() {
     for samples in [70, 3100] {
         let data = prepared(Draw::new(5).noise(35, samples, |x| (3.0 * x).round() + 0.5));
         let plain = |x: &[f64], y: &[f64]| {
-            let signs = |values: &[f64]| values.iter().enumerate().flat_map(|(at, a)| values[..at].iter().map(move |b| f64::from(a.total_cmp(b) as i8))).collect::<Vec<_>>();
+            let signs = |values: &[f64]| {
+                values
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(at, a)| values[..at].iter().map(move |b| f64::from(a.total_cmp(b) as i8)))
+                    .collect::<Vec<_>>()
+            };
             let (x, y) = (signs(x), signs(y));
             dot(&x, &y) / (dot(&x, &x) * dot(&y, &y)).sqrt()
         };
@@ -143,16 +223,27 @@ fn kendall_by_bits_and_by_tree() {
 #[test]
 fn three_gene_forms_find_the_chain() {
     let data = prepared(linear("X Y Z", &[(&[], 1.0), (&[0.8], 0.6), (&[0.0, 0.7], 0.51f64.sqrt())]));
-    assert_values(&all("cmi --estimator=knn --threshold=0.05", &data), "score", &[("XY", 0.323), ("YZ", 0.149), ("XZ", 0.0)], 0.04);
+    assert_values(
+        &all("cmi --estimator=knn --threshold=0.05", &data),
+        "score",
+        &[("XY", 0.323), ("YZ", 0.149), ("XZ", 0.0)],
+        0.04,
+    );
     assert_values(&all("rn --estimator=bspline --threshold=0", &data), "score", &[("XY", 0.27)], 0.05);
     for estimator in ["bspline", "binned", "binned --entropy=shrinkage", "spearman"] {
-        assert_eq!(graph(&own(&format!("cmi --threshold=0.04 --estimator={estimator}"), &data)), "X-Y Y-Z", "{estimator}");
+        assert_eq!(
+            graph(&own(&format!("cmi --threshold=0.04 --estimator={estimator}"), &data)),
+            "X-Y Y-Z",
+            "{estimator}"
+        );
     }
 }
 
 #[test]
 fn the_best_edges_are_the_start_of_the_whole_ranking() {
-    let simulated = regweave::simulate::Simulation { genes: 900, samples: 40, ..Default::default() }.run(&Context::default()).unwrap();
+    let simulated = regweave::simulate::Simulation { genes: 900, samples: 40, ..Default::default() }
+        .run(&Context::default())
+        .unwrap();
     let data = prepared(simulated.table);
     for line in ["correlation", "clr", "mrnet", "wgcna", "ggm", "cmi", "dcm", "symmetric-n", "spca --epsilon=0.3"] {
         let best = try_run(line, &data, &regweave::Request::of(regweave::Edges::Best(700))).unwrap();
@@ -164,11 +255,18 @@ fn the_best_edges_are_the_start_of_the_whole_ranking() {
 fn tests_keep_their_error_rate_with_and_without_ties() {
     for (seed, shape) in [(1, (|x| x) as fn(f64) -> f64), (2, |x| (x - 0.8).max(0.0))] {
         let data = prepared(Draw::new(seed).noise(120, 80, shape));
-        for estimator in ["gaussian", "spearman", "copula", "binned", "binned --binning=width", "bspline", "knn", "adaptive"] {
-            let share = own(&format!("rn --estimator={estimator} --correction=none --alpha=0.05"), &data).edges.len() as f64 / data.n_pairs() as f64;
+        for estimator in
+            ["gaussian", "spearman", "copula", "binned", "binned --binning=width", "bspline", "knn", "adaptive"]
+        {
+            let share = own(&format!("rn --estimator={estimator} --correction=none --alpha=0.05"), &data).edges.len()
+                as f64
+                / data.n_pairs() as f64;
             assert!((0.035..0.06).contains(&share), "{estimator}: {share}");
             for correction in ["fdr", "bonferroni"] {
-                assert!(own(&format!("rn --estimator={estimator} --correction={correction}"), &data).edges.len() <= 1, "{estimator} {correction}");
+                assert!(
+                    own(&format!("rn --estimator={estimator} --correction={correction}"), &data).edges.len() <= 1,
+                    "{estimator} {correction}"
+                );
             }
         }
     }

@@ -6,7 +6,9 @@ use crate::common::*;
 
 /// Arrows between the genes A to D.
 fn network(edges: &[(&str, f64)]) -> Network {
-    let edge = |&(pair, score): &(&str, f64)| Edge::arrow(usize::from(pair.as_bytes()[0] - b'A'), usize::from(pair.as_bytes()[1] - b'A'), score);
+    let edge = |&(pair, score): &(&str, f64)| {
+        Edge::arrow(usize::from(pair.as_bytes()[0] - b'A'), usize::from(pair.as_bytes()[1] - b'A'), score)
+    };
     Network { genes: words("A B C D"), edges: edges.iter().map(edge).collect(), ..Network::default() }
 }
 
@@ -16,7 +18,12 @@ fn truth(pairs: &str) -> Truth {
 
 fn scored(options: &str) -> Evaluation {
     // A hit, a tie between a miss and a hit, a miss; one true edge is not listed. Repeats and self-loops do not count.
-    evaluate(&network(&[("AB", 3.0), ("BA", 2.0), ("BC", 2.0), ("DA", 1.0), ("AB", 0.5)]), &truth("AB BC AC AB CC"), &options::parse(&words(options)).unwrap()).unwrap()
+    evaluate(
+        &network(&[("AB", 3.0), ("BA", 2.0), ("BC", 2.0), ("DA", 1.0), ("AB", 0.5)]),
+        &truth("AB BC AC AB CC"),
+        &options::parse(&words(options)).unwrap(),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -34,17 +41,26 @@ fn ties_and_unlisted_pairs() {
 #[test]
 fn conventions() {
     // The unlisted pairs follow one by one, each an eighth of a hit.
-    let tail: f64 = (0..80_000).map(|step| 4.0 + (f64::from(step) + 0.5) / 1e4).map(|rank| (2.0 + (rank - 4.0) / 8.0) / rank / 8e4).sum();
+    let tail: f64 = (0..80_000)
+        .map(|step| 4.0 + (f64::from(step) + 0.5) / 1e4)
+        .map(|rank| (2.0 + (rank - 4.0) / 8.0) / rank / 8e4)
+        .sum();
     assert_close(scored("--convention=dream4").directed.aupr, (1.0 + (1.0 - 1.5f64.ln()) + tail) / 3.0, 1e-9);
 
     // A, B and C regulate (C itself), and D has no true edge.
     let dream5 = scored("--convention=dream5");
     assert_eq!((dream5.directed.pairs, dream5.ignored_edges), (6, 1));
     let hits = [1.0, 1.0, 2.0, 7.0 / 3.0, 8.0 / 3.0, 3.0];
-    let area: f64 = (1..6).map(|at| (hits[at] - hits[at - 1]) * (hits[at] / (at + 1) as f64 + hits[at - 1] / at as f64) / 2.0).sum();
+    let area: f64 = (1..6)
+        .map(|at| (hits[at] - hits[at - 1]) * (hits[at] / (at + 1) as f64 + hits[at - 1] / at as f64) / 2.0)
+        .sum();
     assert_close(dream5.directed.aupr, area / 2.0, 1e-9);
 
-    assert_close(scored("--convention=beeline").directed.aupr, (1.0 + (1.0 + 2.0 / 3.0) / 2.0 + (2.0 / 3.0 + 0.5) / 2.0) / 3.0, 1e-12);
+    assert_close(
+        scored("--convention=beeline").directed.aupr,
+        (1.0 + (1.0 + 2.0 / 3.0) / 2.0 + (2.0 / 3.0 + 0.5) / 2.0) / 3.0,
+        1e-12,
+    );
     assert_eq!(scored("--pairs=known").directed.pairs, 4);
 }
 
@@ -56,5 +72,10 @@ fn edges_are_classed_by_the_reference() {
 
 #[test]
 fn a_reference_of_other_genes_is_refused() {
-    assert!(evaluate(&network(&[("AB", 1.0)]), &truth("XY"), &Default::default()).unwrap_err().to_string().contains("share no gene"));
+    assert!(
+        evaluate(&network(&[("AB", 1.0)]), &truth("XY"), &Default::default())
+            .unwrap_err()
+            .to_string()
+            .contains("share no gene")
+    );
 }

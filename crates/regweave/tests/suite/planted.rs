@@ -20,7 +20,10 @@ fn chain() -> Expression {
 }
 
 fn chain4() -> Expression {
-    prepared(linear("W X Y Z", &[(&[], 1.0), (&[0.8], rest(0.8)), (&[0.0, 0.5], rest(0.5)), (&[0.0, 0.0, 0.7], rest(0.7))]))
+    prepared(linear(
+        "W X Y Z",
+        &[(&[], 1.0), (&[0.8], rest(0.8)), (&[0.0, 0.5], rest(0.5)), (&[0.0, 0.0, 0.7], rest(0.7))],
+    ))
 }
 
 fn collider() -> Expression {
@@ -100,14 +103,19 @@ fn binned_path_consistency_sees_non_linear_links() {
     let and = logic(|x, z| x & z, 0);
     scores("pca-cmi --estimator=binned --entropy=plugin --epsilon=0 --stable", &and, &[("XY", 0.347)]);
     // Given Z = 1, p*(x|z) is 1/4 and 3/4 where p(x|z) is even; given Z = 0, and for Y, the two agree.
-    scores("pca-pmi --estimator=binned --entropy=plugin --epsilon=0 --stable", &and, &[("XY", 0.5 * 2f64.ln() + 0.25 * (4.0f64 / 3.0).ln())]);
+    scores(
+        "pca-pmi --estimator=binned --entropy=plugin --epsilon=0 --stable",
+        &and,
+        &[("XY", 0.5 * 2f64.ln() + 0.25 * (4.0f64 / 3.0).ln())],
+    );
 }
 
 #[test]
 fn coexpression() {
     edges("correlation", &chain(), "X-Y X-Z Y-Z");
     edges("correlation", &square(), "");
-    let null = &own("correlation --correction=none", &prepared(Draw::new(1).noise(200, 100, |x| x))).diagnostics["null"];
+    let null =
+        &own("correlation --correction=none", &prepared(Draw::new(1).noise(200, 100, |x| x))).diagnostics["null"];
     assert_close(null["cut"].as_f64().unwrap(), 0.2565, 0.01);
     scores("wgcna --power=2", &chain(), &[("XY", 0.64), ("YZ", 0.49), ("XZ", 0.3136)]);
     scores("wgcna --power=2 --tom", &chain(), &[("XY", 0.604), ("YZ", 0.526), ("XZ", 0.421)]);
@@ -116,7 +124,10 @@ fn coexpression() {
 
 #[test]
 fn mutual_neighbours() {
-    let star = linear("H A B C D", &[(&[], 1.0), (&[0.9], rest(0.9)), (&[0.85], rest(0.85)), (&[0.8], rest(0.8)), (&[0.75], rest(0.75))]);
+    let star = linear(
+        "H A B C D",
+        &[(&[], 1.0), (&[0.9], rest(0.9)), (&[0.85], rest(0.85)), (&[0.8], rest(0.8)), (&[0.75], rest(0.75))],
+    );
     edges("symmetric-n --neighbours=1", &prepared(star.clone()), "A-H");
     assert_eq!(own("symmetric-n --neighbours=4", &prepared(star.clone())).edges.len(), 10);
     edges("asymmetric-n --core-neighbours=4 --neighbours=1", &with_regulators(star, "H"), "H>A H>B H>C H>D");
@@ -126,12 +137,20 @@ fn mutual_neighbours() {
 fn a_feedback_loop_is_fitted_and_found() {
     // The solution of x = 0.5 y + u + e and y = -0.4 x + v + f.
     let [u, v, e, f] = <[Vec<f64>; 4]>::try_from(rows(&linear("u v e f", &[(&[] as &[f64], 1.0); 4]))).unwrap();
-    let solve = |own: f64, other: f64| (0..u.len()).map(|at| (own * (u[at] + e[at]) + other * (v[at] + f[at])) / 1.2).collect::<Vec<_>>();
+    let solve = |own: f64, other: f64| {
+        (0..u.len()).map(|at| (own * (u[at] + e[at]) + other * (v[at] + f[at])) / 1.2).collect::<Vec<_>>()
+    };
     let (x, y) = (solve(1.0, 0.5), solve(-0.4, 1.0));
     let ratio = (dot(&y, &y) / dot(&x, &x)).sqrt();
     let data = prepared(table("U V X Y", &[u.clone(), v.clone(), x, y]));
-    for (line, structure) in [("sem", Some(vec![(0, 2), (3, 2), (1, 3), (2, 3)])), ("sem --cycles --penalty=bic", None)] {
-        let network = try_run(line, &data, &Request { priors: Priors { structure, exogenous: vec![0, 1], ..Priors::default() }, ..Request::default() }).unwrap();
+    for (line, structure) in [("sem", Some(vec![(0, 2), (3, 2), (1, 3), (2, 3)])), ("sem --cycles --penalty=bic", None)]
+    {
+        let network = try_run(
+            line,
+            &data,
+            &Request { priors: Priors { structure, exogenous: vec![0, 1], ..Priors::default() }, ..Request::default() },
+        )
+        .unwrap();
         assert_eq!(graph(&network), "U>X V>Y X>Y Y>X");
         assert_values(&network, "weight", &[("YX", 0.5 * ratio), ("XY", -0.4 / ratio)], 1e-6);
         assert_eq!(network.diagnostics["converged"], true);
@@ -154,10 +173,18 @@ fn gaussian_graphical_models() {
     let network = scores("ggm --lambda=0", &collider(), &[("XZ", 0.5)]);
     assert_eq!((graph(&network).as_str(), network.edges[row_of(&network, "X", "Z")].sign), ("X-Y X-Z Y-Z", -1));
     scores("ggm --lambda=0", &diamond(), &[("AD", 0.0), ("BC", 0.5)]);
-    assert_eq!(graph(&scores("glasso --lambda=0.1", &prepared(chain_of(0.5, 0.4)), &[("XY", 0.384), ("YZ", 0.277)])), "X-Y Y-Z");
+    assert_eq!(
+        graph(&scores("glasso --lambda=0.1", &prepared(chain_of(0.5, 0.4)), &[("XY", 0.384), ("YZ", 0.277)])),
+        "X-Y Y-Z"
+    );
     scores("glasso --lambda=0.1", &chain(), &[("XZ", 0.070)]);
     edges("glasso --lambda=0.51", &chain(), "X-Y Y-Z");
-    assert!(own("glasso --lambda=0.1 --max-sweeps=1", &diamond()).notes.iter().any(|note| note.contains("did not converge")));
+    assert!(
+        own("glasso --lambda=0.1 --max-sweeps=1", &diamond())
+            .notes
+            .iter()
+            .any(|note| note.contains("did not converge"))
+    );
 }
 
 #[test]
@@ -170,8 +197,15 @@ fn causal_methods_direct_only_what_the_data_support() {
     }
     let with = |priors| graph(&try_run("bn", &chain(), &Request { priors, ..Request::default() }).unwrap());
     assert_eq!(with(Priors { required: vec![(0, 1)], ..Priors::default() }), "X>Y Y>Z");
-    assert!(!with(Priors { forbidden: vec![(0, 1), (1, 0)], ..Priors::default() }).split(' ').any(|edge| edge.contains('X') && edge.contains('Y')));
-    assert_eq!(graph(&try_run("bn", &collider(), &Request { bootstrap: Some(20), ..Request::default() }).unwrap()), "X>Y Z>Y");
+    assert!(
+        !with(Priors { forbidden: vec![(0, 1), (1, 0)], ..Priors::default() })
+            .split(' ')
+            .any(|edge| edge.contains('X') && edge.contains('Y'))
+    );
+    assert_eq!(
+        graph(&try_run("bn", &collider(), &Request { bootstrap: Some(20), ..Request::default() }).unwrap()),
+        "X>Y Z>Y"
+    );
 }
 
 /// Four series in which X follows Y and Y follows X, `lag` steps later, with their samples in the given `order`.
@@ -181,7 +215,8 @@ fn oscillator(lag: usize, order: fn(usize) -> usize, time: fn(usize) -> String) 
         (x[at], y[at]) = (x[at] + 0.8 * y[at - lag], y[at] - 0.7 * x[at - lag]);
     }
     let mut table = table("X Y", &[x, y].map(|row| (0..400).map(|at| row[order(at)]).collect()));
-    table.sheet = sheet(&table.samples, &[("series", &|at| (order(at) / 100).to_string()), ("time", &|at| time(order(at)))]);
+    table.sheet =
+        sheet(&table.samples, &[("series", &|at| (order(at) / 100).to_string()), ("time", &|at| time(order(at)))]);
     prepared(table)
 }
 
@@ -197,7 +232,10 @@ fn time_series() {
     edges("consensus", &oscillator(1, |at| at, even), "X>Y Y>X");
     assert_values(&own("dbn --lags=2", &oscillator(2, |at| at, even)), "lag", &[("XY", 2.0), ("YX", 2.0)], 0.0);
 
-    let complaint = |time| try_run("dbn", &oscillator(1, |at| at, time), &Request::default()).map_or_else(|error| error.to_string(), |network| network.notes.join(" "));
+    let complaint = |time| {
+        try_run("dbn", &oscillator(1, |at| at, time), &Request::default())
+            .map_or_else(|error| error.to_string(), |network| network.notes.join(" "))
+    };
     assert!(complaint(|at| if at == 7 { String::new() } else { (at % 100).to_string() }).contains("S8 has no time"));
     assert!(complaint(|at| (at % 100).max(1).to_string()).contains("repeated in one series, in samples S1 and S2"));
     assert!(complaint(|at| (at % 100).pow(2).to_string()).contains("uneven: S2 to S3"));
@@ -205,24 +243,37 @@ fn time_series() {
 
 #[test]
 fn relevance_network() {
-    for (estimator, expected) in [("gaussian", ""), ("binned", "X-Y"), ("bspline", "X-Y"), ("knn", "X-Y"), ("adaptive", "X-Y")] {
+    for (estimator, expected) in
+        [("gaussian", ""), ("binned", "X-Y"), ("bspline", "X-Y"), ("knn", "X-Y"), ("adaptive", "X-Y")]
+    {
         edges(&format!("rn --estimator={estimator}"), &square(), expected);
     }
-    assert_eq!(graph(&scores("rn --estimator=gaussian", &chain(), &[("XY", 0.511), ("YZ", 0.337), ("XZ", 0.188)])), "X-Y X-Z Y-Z");
+    assert_eq!(
+        graph(&scores("rn --estimator=gaussian", &chain(), &[("XY", 0.511), ("YZ", 0.337), ("XZ", 0.188)])),
+        "X-Y X-Z Y-Z"
+    );
     edges("rn --estimator=binned", &logic(|x, z| x ^ z, 3), "");
 }
 
 #[test]
 fn aracne() {
     let whole = "X-Y X-Z Y-Z";
-    for (tolerance, expected) in [("0.44", "X-Y Y-Z"), ("0.443", whole), ("0.147 --tolerance-kind=additive", "X-Y Y-Z"), ("0.15 --tolerance-kind=additive", whole)] {
+    for (tolerance, expected) in [
+        ("0.44", "X-Y Y-Z"),
+        ("0.443", whole),
+        ("0.147 --tolerance-kind=additive", "X-Y Y-Z"),
+        ("0.15 --tolerance-kind=additive", whole),
+    ] {
         edges(&format!("aracne --estimator=gaussian --tolerance={tolerance}"), &chain(), expected);
     }
     edges("aracne --estimator=gaussian", &triangle(), "X-Z Y-Z");
     edges("aracne --estimator=gaussian --tolerance=0.15", &triangle(), whole);
     edges("aracne", &with_regulators(chain_of(0.8, 0.7), "X"), "X>Y X>Z");
     edges("aracne", &with_regulators(chain_of(0.8, 0.7), "X Y"), "X-Y Y>Z");
-    assert_eq!(graph(&try_run("aracne", &chain4(), &Request { bootstrap: Some(30), ..Request::default() }).unwrap()), "W-X X-Y Y-Z");
+    assert_eq!(
+        graph(&try_run("aracne", &chain4(), &Request { bootstrap: Some(30), ..Request::default() }).unwrap()),
+        "W-X X-Y Y-Z"
+    );
 }
 
 #[test]
@@ -233,28 +284,59 @@ fn clr_c3net_and_mrnet() {
         (4, 5) => 0.2,
         _ => 0.01,
     };
-    let matrix = PairMatrix::new((0..36).map(|at| information(at / 6, at % 6)).collect(), 6, Scale::Information).unwrap();
-    let network = Network { genes: words("1 2 3 4 5 6"), edges: Clr::on_measure(&matrix, 6, 15, &Context::default()).unwrap(), ..Network::default() };
+    let matrix =
+        PairMatrix::new((0..36).map(|at| information(at / 6, at % 6)).collect(), 6, Scale::Information).unwrap();
+    let network = Network {
+        genes: words("1 2 3 4 5 6"),
+        edges: Clr::on_measure(&matrix, 6, 15, &Context::default()).unwrap(),
+        ..Network::default()
+    };
     assert_values(&network, "score", &[("56", 2.530), ("12", 1.525), ("34", 1.033), ("13", 0.901), ("15", 0.0)], 6e-4);
     edges("c3net", &chain4(), "W-X Y-Z");
-    scores("mrnet --estimator=gaussian", &chain4(), &[("WX", 0.511), ("YZ", 0.337), ("XY", 0.0785), ("WY", 0.0), ("WZ", 0.0), ("XZ", 0.0)]);
+    scores(
+        "mrnet --estimator=gaussian",
+        &chain4(),
+        &[("WX", 0.511), ("YZ", 0.337), ("XY", 0.0785), ("WY", 0.0), ("WZ", 0.0), ("XZ", 0.0)],
+    );
     scores("aracne --estimator=gaussian", &chain4(), &[("XY", 0.144)]);
 
     let data = regweave::simulate::example();
     let (forest, pruned) = (own("c3net --threshold=0.05", &data), graph(&own("aracne --threshold=0.05", &data)));
-    assert!(forest.edges.len() < data.n_genes() && words(&graph(&forest)).iter().all(|edge| words(&pruned).contains(edge)));
+    assert!(
+        forest.edges.len() < data.n_genes() && words(&graph(&forest)).iter().all(|edge| words(&pruned).contains(edge))
+    );
 }
 
 #[test]
 fn synergy_methods() {
-    assert_values(&all("sa-clr --estimator=gaussian", &collider()), "information", &[("XY", 0.347), ("ZY", 0.347), ("YX", 0.203), ("XZ", 0.0)], 6e-4);
-    assert_values(&all("sa-clr --entropy=plugin", &logic(|x, z| x & z, 0)), "information", &[("XY", 0.347), ("YX", 0.216)], 6e-4);
+    assert_values(
+        &all("sa-clr --estimator=gaussian", &collider()),
+        "information",
+        &[("XY", 0.347), ("ZY", 0.347), ("YX", 0.203), ("XZ", 0.0)],
+        6e-4,
+    );
+    assert_values(
+        &all("sa-clr --entropy=plugin", &logic(|x, z| x & z, 0)),
+        "information",
+        &[("XY", 0.347), ("YX", 0.216)],
+        6e-4,
+    );
     edges("sa-clr --estimator=gaussian", &chain(), "X-Y X-Z Y-Z");
     edges("mi3", &collider(), "X>Y Z>Y");
     edges("mi3 --candidates=2", &collider(), "X>Y Z>Y");
     edges("mi3", &chain(), "X>Y Z>Y");
-    assert_values(&all("mi3 --estimator=gaussian --cycles", &collider()), "mi3", &[("XY", 0.693), ("YX", 0.490), ("YZ", 0.490)], 6e-4);
-    assert_values(&all("mi3 --estimator=gaussian --cycles", &chain()), "mi3", &[("XY", 0.471), ("YX", 0.323), ("YZ", 0.149)], 6e-4);
+    assert_values(
+        &all("mi3 --estimator=gaussian --cycles", &collider()),
+        "mi3",
+        &[("XY", 0.693), ("YX", 0.490), ("YZ", 0.490)],
+        6e-4,
+    );
+    assert_values(
+        &all("mi3 --estimator=gaussian --cycles", &chain()),
+        "mi3",
+        &[("XY", 0.471), ("YX", 0.323), ("YZ", 0.149)],
+        6e-4,
+    );
 }
 
 #[test]
@@ -265,18 +347,33 @@ fn first_order_methods() {
     scores("cmi --estimator=gaussian", &twin(), &[("XY", 0.009)]);
     scores("cmi --estimator=gaussian", &diamond(), &[("AD", 0.112)]);
     scores("dcm --estimator=gaussian", &chain(), &[("XY", 0.165), ("YZ", 0.050), ("XZ", 0.0)]);
-    assert_eq!(graph(&scores("dcm --estimator=gaussian", &collider(), &[("XY", 0.070), ("YZ", 0.070), ("XZ", 0.0)])), "X-Y Y-Z");
+    assert_eq!(
+        graph(&scores("dcm --estimator=gaussian", &collider(), &[("XY", 0.070), ("YZ", 0.070), ("XZ", 0.0)])),
+        "X-Y Y-Z"
+    );
 
     let xor = logic(|x, z| x ^ z, 3);
     assert_eq!(graph(&scores("mi-cmi --entropy=plugin", &xor, &[("XY", 2f64.ln())])), "X-Y X-Z Y-Z");
-    ["aracne", "cmi", "dcm", "mi-cmi --no-interactions"].iter().for_each(|line| edges(&format!("{line} --estimator=binned"), &xor, ""));
+    ["aracne", "cmi", "dcm", "mi-cmi --no-interactions"]
+        .iter()
+        .for_each(|line| edges(&format!("{line} --estimator=binned"), &xor, ""));
     edges("mi-cmi --estimator=gaussian --conditional-threshold=0.02", &chain(), "X-Y Y-Z");
-    assert_eq!(graph(&scores("mi-cmi --estimator=gaussian --conditional-threshold=0.02", &triangle(), &[("XY", 0.037)])), "X-Y X-Z Y-Z");
+    assert_eq!(
+        graph(&scores("mi-cmi --estimator=gaussian --conditional-threshold=0.02", &triangle(), &[("XY", 0.037)])),
+        "X-Y X-Z Y-Z"
+    );
 }
 
 #[test]
 fn an_estimator_that_cannot_serve_is_refused_by_name() {
-    for (line, name) in [("mi3", "adaptive"), ("sa-clr", "adaptive"), ("cmi", "adaptive"), ("spca", "knn"), ("cmi2ni", "binned")] {
-        assert!(try_run(&format!("{line} --estimator={name}"), &chain(), &Request::default()).unwrap_err().to_string().contains(name));
+    for (line, name) in
+        [("mi3", "adaptive"), ("sa-clr", "adaptive"), ("cmi", "adaptive"), ("spca", "knn"), ("cmi2ni", "binned")]
+    {
+        assert!(
+            try_run(&format!("{line} --estimator={name}"), &chain(), &Request::default())
+                .unwrap_err()
+                .to_string()
+                .contains(name)
+        );
     }
 }

@@ -6,7 +6,8 @@ use regweave::{Context, options};
 use crate::common::*;
 
 fn attempt(table: Table, annotations: &Annotations, options: &str) -> Result<Prepared, String> {
-    prepare(table, annotations, &options::parse(&words(options)).unwrap(), &Context::default()).map_err(|error| error.to_string())
+    prepare(table, annotations, &options::parse(&words(options)).unwrap(), &Context::default())
+        .map_err(|error| error.to_string())
 }
 
 fn repeated() -> Table {
@@ -16,7 +17,9 @@ fn repeated() -> Table {
 #[test]
 fn repeated_names() {
     assert!(attempt(repeated(), &Default::default(), "").err().unwrap().contains("repeated: A."));
-    for (policy, expected) in [("sum", [4.0, 10.0, 4.0, 4.0]), ("mean", [2.0, 5.0, 2.0, 4.0]), ("most-variable", [3.0, 8.0, 1.0, 4.0])] {
+    for (policy, expected) in
+        [("sum", [4.0, 10.0, 4.0, 4.0]), ("mean", [2.0, 5.0, 2.0, 4.0]), ("most-variable", [3.0, 8.0, 1.0, 4.0])]
+    {
         assert_eq!(prepared_with(repeated(), &Default::default(), &format!("--duplicates={policy}")).gene(0), expected);
     }
     assert_eq!(prepared_with(repeated(), &Default::default(), "--duplicates=suffix").genes(), ["A_1", "A_2", "B"]);
@@ -26,7 +29,9 @@ fn repeated_names() {
 
 #[test]
 fn a_list_that_matches_nothing_is_diagnosed() {
-    for (list, advice) in [("g1", "letter case"), ("S2", "--genes-in"), ("ENSG00000141510", "Ensembl"), ("TP53", "same kind of name")] {
+    for (list, advice) in
+        [("g1", "letter case"), ("S2", "--genes-in"), ("ENSG00000141510", "Ensembl"), ("TP53", "same kind of name")]
+    {
         let annotations = Annotations { regulators: Some(words(list)), ..Default::default() };
         assert!(attempt(Draw::new(1).noise(3, 5, |x| x), &annotations, "").err().unwrap().contains(advice));
     }
@@ -35,13 +40,29 @@ fn a_list_that_matches_nothing_is_diagnosed() {
 #[test]
 fn genes_are_set_aside_with_a_reason() {
     let gap = f64::NAN;
-    let table = table("A B C D E", &[vec![2.5; 4], vec![1.0, gap, gap, gap], vec![1.0, 2.0, gap, 4.0], vec![0.0, 0.0, 0.0, 1.0], vec![1.0, 9.0, 2.0, 5.0]]);
-    let Prepared { expression, set_aside, .. } = attempt(table.clone(), &Default::default(), "--min-detection=0.5").unwrap();
-    let reasons: Vec<String> = set_aside.iter().map(|group| format!("{}: {}", group.genes.join(" "), group.reason)).collect();
+    let table = table(
+        "A B C D E",
+        &[
+            vec![2.5; 4],
+            vec![1.0, gap, gap, gap],
+            vec![1.0, 2.0, gap, 4.0],
+            vec![0.0, 0.0, 0.0, 1.0],
+            vec![1.0, 9.0, 2.0, 5.0],
+        ],
+    );
+    let Prepared { expression, set_aside, .. } =
+        attempt(table.clone(), &Default::default(), "--min-detection=0.5").unwrap();
+    let reasons: Vec<String> =
+        set_aside.iter().map(|group| format!("{}: {}", group.genes.join(" "), group.reason)).collect();
     assert_eq!(reasons, ["A: constant", "B: more than 50% missing", "D: seldom detected"]);
     assert!([1.0, 2.0, 4.0].contains(&expression.gene(0)[2]));
     assert_eq!(prepared_with(table.clone(), &Default::default(), "--missing=drop --top-genes=1").genes(), ["E"]);
-    assert!(attempt(table, &Default::default(), "--missing=error").err().unwrap().contains("gene B has no value in sample S2"));
+    assert!(
+        attempt(table, &Default::default(), "--missing=error")
+            .err()
+            .unwrap()
+            .contains("gene B has no value in sample S2")
+    );
 }
 
 #[test]
@@ -52,7 +73,9 @@ fn transforms() {
     assert_eq!(first("--transform=rank"), [1.0, 2.5, 2.5, 4.0]);
     assert_eq!(first("--transform=library"), [0.0, 7500.0, 3000.0, 8750.0]);
     assert_close(first("--transform=normal-scores")[3], 0.841621, 1e-6);
-    assert!(attempt(table, &Default::default(), "--transform=log --pseudocount=0").err().unwrap().contains("no logarithm"));
+    assert!(
+        attempt(table, &Default::default(), "--transform=log --pseudocount=0").err().unwrap().contains("no logarithm")
+    );
 }
 
 fn poisson(genes: usize, cells: usize, level: f64) -> Table {
@@ -66,9 +89,15 @@ fn poisson(genes: usize, cells: usize, level: f64) -> Table {
 #[test]
 fn depth_makes_no_network() {
     for (genes, cells, level) in [(300, 500, 0.1), (40, 3000, 2.0), (500, 40, 100.0)] {
-        assert!(own("spca", &prepared_with(poisson(genes, cells, level), &Default::default(), "--transform=none")).edges.len() > genes / 2);
+        assert!(
+            own("spca", &prepared_with(poisson(genes, cells, level), &Default::default(), "--transform=none"))
+                .edges
+                .len()
+                > genes / 2
+        );
         assert_eq!(graph(&own("spca", &prepared(poisson(genes, cells, level)))), "");
-        let for_ranks = prepared_with(poisson(genes, cells, level), &Annotations { for_ranks: true, ..Default::default() }, "");
+        let for_ranks =
+            prepared_with(poisson(genes, cells, level), &Annotations { for_ranks: true, ..Default::default() }, "");
         assert_eq!(graph(&own("rn", &for_ranks)), "");
     }
 }
@@ -77,7 +106,8 @@ fn depth_makes_no_network() {
 fn codes_are_not_counts_and_depth_comes_before_filters() {
     let codes = Draw::new(1).noise(50, 30, |x| (x + 1.0).round().clamp(0.0, 2.0));
     assert_eq!(prepared(codes.clone()).gene(0), rows(&codes)[0]);
-    let some = prepared_with(poisson(60, 50, 5.0), &Annotations { genes: Some(words("G1 G2")), ..Default::default() }, "");
+    let some =
+        prepared_with(poisson(60, 50, 5.0), &Annotations { genes: Some(words("G1 G2")), ..Default::default() }, "");
     assert_eq!(some.gene(0), prepared(poisson(60, 50, 5.0)).gene(0));
 }
 
@@ -85,7 +115,8 @@ fn codes_are_not_counts_and_depth_comes_before_filters() {
 fn sparse_input_gives_what_dense_input_gives() {
     let dense = poisson(50, 200, 0.3);
     let values = rows(&dense).concat();
-    let entries = values.iter().zip(0u32..).filter(|(value, _)| **value != 0.0).map(|(&value, at)| (at / 200, at % 200, value));
+    let entries =
+        values.iter().zip(0u32..).filter(|(value, _)| **value != 0.0).map(|(&value, at)| (at / 200, at % 200, value));
     let sparse = Table { values: Values::Sparse(Sparse::from_entries(entries, 50, 200)), ..dense.clone() };
     assert_eq!(all("correlation", &prepared(sparse)).edges, all("correlation", &prepared(dense)).edges);
 }
@@ -95,7 +126,11 @@ fn gaps_and_levels_that_batches_share_make_no_network() {
     let (mut draw, batch) = (Draw::new(4), |sample: usize| sample / 10);
     let noise = draw.noise(300, 80, |x| x);
     let changed = |change: &dyn Fn(f64, f64) -> f64, draws: &[f64]| {
-        let values = rows(&noise).concat().into_iter().enumerate().map(|(at, value)| change(value, draws[at / 80 * 8 + batch(at % 80)]));
+        let values = rows(&noise)
+            .concat()
+            .into_iter()
+            .enumerate()
+            .map(|(at, value)| change(value, draws[at / 80 * 8 + batch(at % 80)]));
         Table { values: Values::Dense(values.collect()), ..noise.clone() }
     };
     let gappy = changed(&|value, chance| if chance < 0.3 { f64::NAN } else { value }, &draw.uniforms(2400));
@@ -103,7 +138,10 @@ fn gaps_and_levels_that_batches_share_make_no_network() {
 
     let shifted = changed(&|value, level| value + 2.0 * level, &draw.normals(2400));
     assert!(own("spca", &prepared(shifted.clone())).edges.len() > 100);
-    let annotations = Annotations { sheet: sheet(&noise.samples, &[("batch", &|sample| batch(sample).to_string())]), ..Default::default() };
+    let annotations = Annotations {
+        sheet: sheet(&noise.samples, &[("batch", &|sample| batch(sample).to_string())]),
+        ..Default::default()
+    };
     let corrected = prepared_with(shifted, &annotations, "--covariates=batch");
     assert_eq!((corrected.effective_samples(), graph(&own("spca", &corrected)).as_str()), (73, ""));
 }
@@ -114,7 +152,15 @@ fn cross_validation_finds_the_rank() {
     let factors = [(); 3].map(|()| draw.normals(60));
     let gene = |_| {
         let (loadings, noise, gaps) = (draw.normals(3), draw.normals(60), draw.uniforms(60));
-        (0..60).map(|at| if gaps[at] < 0.1 { f64::NAN } else { 0.5 * noise[at] + dot(&loadings, &factors.each_ref().map(|factor| factor[at])) }).collect()
+        (0..60)
+            .map(|at| {
+                if gaps[at] < 0.1 {
+                    f64::NAN
+                } else {
+                    0.5 * noise[at] + dot(&loadings, &factors.each_ref().map(|factor| factor[at]))
+                }
+            })
+            .collect()
     };
     let table = table(&Table::numbered("G", 100).join(" "), &(0..100).map(gene).collect::<Vec<_>>());
     let notes = attempt(table, &Default::default(), "--missing=pca").unwrap().notes.join(" ");

@@ -9,7 +9,11 @@ use regweave::{Context, Priors, Request, options};
 use crate::common::*;
 
 fn cells(name: &str) -> Vec<Vec<String>> {
-    std::fs::read_to_string(format!("{}/tests/reference/{name}.tsv", env!("CARGO_MANIFEST_DIR"))).unwrap().lines().map(words).collect()
+    std::fs::read_to_string(format!("{}/tests/reference/{name}.tsv", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
+        .lines()
+        .map(words)
+        .collect()
 }
 
 fn number(cell: &str) -> f64 {
@@ -23,7 +27,12 @@ fn named_value(file: &str, name: &str, column: usize) -> f64 {
 fn read(name: &str) -> Table {
     let rows = &cells(name)[1..];
     let values = rows.iter().flat_map(|row| row[1..].iter().map(|cell| number(cell))).collect();
-    Table::new(rows.iter().map(|row| row[0].clone()).collect(), Table::numbered("S", rows[0].len() - 1), Values::Dense(values)).unwrap()
+    Table::new(
+        rows.iter().map(|row| row[0].clone()).collect(),
+        Table::numbered("S", rows[0].len() - 1),
+        Values::Dense(values),
+    )
+    .unwrap()
 }
 
 fn small() -> Expression {
@@ -37,7 +46,12 @@ fn gene(data: &Expression, name: &str) -> usize {
 fn assert_matrix(file: &str, tolerance: f64, found: impl Fn(usize, usize) -> f64) {
     let expected = rows(&read(file));
     for (a, b) in (0..30).flat_map(|a| (a + 1..30).map(move |b| (a, b))) {
-        assert!((found(a, b) - expected[a][b]).abs() <= tolerance, "{file} at {a}, {b}: {} for {}", found(a, b), expected[a][b]);
+        assert!(
+            (found(a, b) - expected[a][b]).abs() <= tolerance,
+            "{file} at {a}, {b}: {} for {}",
+            found(a, b),
+            expected[a][b]
+        );
     }
 }
 
@@ -50,7 +64,9 @@ fn assert_scores(file: &str, network: &Network, signed: bool) {
 
 #[test]
 fn single_passes_match_the_published_routines() {
-    for (file, line) in [("pca-pmi-order2", "pca-pmi"), ("pca-pmi-unbounded", "pca-pmi --max-order=99"), ("pca-cmi-order2", "pca-cmi")] {
+    for (file, line) in
+        [("pca-pmi-order2", "pca-pmi"), ("pca-pmi-unbounded", "pca-pmi --max-order=99"), ("pca-cmi-order2", "pca-cmi")]
+    {
         let network = all(&format!("{line} --epsilon=0.03"), &small());
         for row in &cells(file)[1..] {
             let at = row_of(&network, &row[0], &row[1]);
@@ -63,8 +79,12 @@ fn single_passes_match_the_published_routines() {
 #[test]
 fn spca_matches_the_published_routine_under_twenty_orders() {
     let data = small();
-    let orders: Vec<Vec<usize>> = cells("small-orders").iter().map(|order| order.iter().map(|name| gene(&data, name)).collect()).collect();
-    let network = options::parse::<Spca>(&words("--epsilon=0.03")).unwrap().with_orders(&data, &orders, &Context::default()).unwrap();
+    let orders: Vec<Vec<usize>> =
+        cells("small-orders").iter().map(|order| order.iter().map(|name| gene(&data, name)).collect()).collect();
+    let network = options::parse::<Spca>(&words("--epsilon=0.03"))
+        .unwrap()
+        .with_orders(&data, &orders, &Context::default())
+        .unwrap();
     for row in &cells("spca-20-orders")[1..] {
         for (column, cell) in ["mw", "apmi", "mpmi"].iter().zip(&row[2..]) {
             assert_close(network.numbers(column).unwrap()[row_of(&network, &row[0], &row[1])], number(cell), 1e-9);
@@ -84,7 +104,11 @@ fn correlations_match_r_and_wgcna() {
         ("cor-bicor", "small", Correlation::Bicor),
     ] {
         let data = prepared(read(input));
-        assert_scores(file, &all(&format!("correlation --correlation={}", format!("{kind:?}").to_lowercase()), &data), true);
+        assert_scores(
+            file,
+            &all(&format!("correlation --correlation={}", format!("{kind:?}").to_lowercase()), &data),
+            true,
+        );
         let measure = kind.measure(&data, &Context::default()).unwrap();
         assert_matrix(file, 1e-9, |a, b| measure.pair(a, b));
     }
@@ -92,13 +116,25 @@ fn correlations_match_r_and_wgcna() {
 
 #[test]
 fn wgcna_matches_wgcna() {
-    for (kind, (part, option)) in ["unsigned", "signed"].into_iter().flat_map(|kind| [(kind, ("adjacency", "")), (kind, ("tom", "--tom"))]) {
-        assert_scores(&format!("wgcna-{part}-{kind}"), &all(&format!("wgcna --power=6 --similarity={kind} {option}"), &small()), false);
+    for (kind, (part, option)) in
+        ["unsigned", "signed"].into_iter().flat_map(|kind| [(kind, ("adjacency", "")), (kind, ("tom", "--tom"))])
+    {
+        assert_scores(
+            &format!("wgcna-{part}-{kind}"),
+            &all(&format!("wgcna --power=6 --similarity={kind} {option}"), &small()),
+            false,
+        );
     }
     let network = own("wgcna", &small());
     assert_eq!(network.diagnostics["power"], 6.0);
-    for (fit, row) in network.diagnostics["scale_free_fit"].as_array().unwrap().iter().zip(&cells("wgcna-soft-threshold")[1..]) {
-        fit.as_object().unwrap().values().zip(row).for_each(|(found, cell)| assert_close(found.as_f64().unwrap(), number(cell), 1e-6));
+    for (fit, row) in
+        network.diagnostics["scale_free_fit"].as_array().unwrap().iter().zip(&cells("wgcna-soft-threshold")[1..])
+    {
+        fit.as_object()
+            .unwrap()
+            .values()
+            .zip(row)
+            .for_each(|(found, cell)| assert_close(found.as_f64().unwrap(), number(cell), 1e-6));
     }
 }
 
@@ -114,10 +150,18 @@ fn estimators_match_minet_and_parmigene() {
         assert_scores(file, &all(&format!("rn --estimator={options}"), &small()), false);
     }
     let (context, expected) = (Context::default(), rows(&read("mi-knn3")));
-    let matrix = PairMatrix::measure(&*Estimator::Knn.pairs(&options::parse(&words("--kraskov=2")).unwrap(), &small(), &context).unwrap(), 30, &context).unwrap();
+    let matrix = PairMatrix::measure(
+        &*Estimator::Knn.pairs(&options::parse(&words("--kraskov=2")).unwrap(), &small(), &context).unwrap(),
+        30,
+        &context,
+    )
+    .unwrap();
     // In 21 pairs two distances are equal in decimal, so a count can differ.
     assert_matrix("mi-knn3", 2e-3, |a, b| matrix.get(a, b));
-    assert!((0..900).filter(|at| (matrix.get(at / 30, at % 30) - expected[at / 30][at % 30]).abs() > 1e-9).count() <= 2 * 21);
+    assert!(
+        (0..900).filter(|at| (matrix.get(at / 30, at % 30) - expected[at / 30][at % 30]).abs() > 1e-9).count()
+            <= 2 * 21
+    );
 }
 
 #[test]
@@ -136,22 +180,37 @@ fn information_networks_match_minet_and_c3net() {
 #[test]
 fn partial_correlations_match_ppcor_and_corpcor() {
     assert_scores("pcor", &all("ggm --lambda=0", &small()), true);
-    let first = table(&read("small").genes.join(" "), &rows(&read("small")).iter().map(|row| row[..20].to_vec()).collect::<Vec<_>>());
-    for (file, data, lambda) in [("pcor-shrink", small(), "lambda"), ("pcor-shrink-first20", prepared(first), "lambda_first20")] {
+    let first = table(
+        &read("small").genes.join(" "),
+        &rows(&read("small")).iter().map(|row| row[..20].to_vec()).collect::<Vec<_>>(),
+    );
+    for (file, data, lambda) in
+        [("pcor-shrink", small(), "lambda"), ("pcor-shrink-first20", prepared(first), "lambda_first20")]
+    {
         let network = all("ggm", &data);
         assert_scores(file, &network, true);
-        assert_close(network.diagnostics["lambda"].as_f64().unwrap(), named_value("pcor-shrink-parameters", lambda, 1), 1e-9);
+        assert_close(
+            network.diagnostics["lambda"].as_f64().unwrap(),
+            named_value("pcor-shrink-parameters", lambda, 1),
+            1e-9,
+        );
     }
 }
 
 #[test]
 fn pc_matches_pcalg() {
-    for (file, order) in [("pc-skeleton-stable", 99), ("pc-skeleton-stable-order1", 1), ("pc-skeleton-stable-order2", 2)] {
+    for (file, order) in
+        [("pc-skeleton-stable", 99), ("pc-skeleton-stable-order1", 1), ("pc-skeleton-stable-order2", 2)]
+    {
         let (network, expected) = (own(&format!("pc --alpha=0.05 --max-order={order}"), &small()), &cells(file)[1..]);
         assert_eq!(network.edges.len(), expected.len(), "{file}");
-        expected.iter().for_each(|row| assert_close(network.numbers("p").unwrap()[row_of(&network, &row[0], &row[1])], number(&row[2]), 1e-9));
+        expected.iter().for_each(|row| {
+            assert_close(network.numbers("p").unwrap()[row_of(&network, &row[0], &row[1])], number(&row[2]), 1e-9)
+        });
     }
-    let label = |row: &Vec<String>| if row[2] == "1" { format!("{}>{}", row[0], row[1]) } else { format!("{}-{}", row[0], row[1]) };
+    let label = |row: &Vec<String>| {
+        if row[2] == "1" { format!("{}>{}", row[0], row[1]) } else { format!("{}-{}", row[0], row[1]) }
+    };
     let mut expected: Vec<String> = cells("pc-cpdag-majority")[1..].iter().map(label).collect();
     expected.sort();
     assert_eq!(graph(&own("pc --alpha=0.05 --max-order=99", &small())), expected.join(" "));
@@ -172,13 +231,17 @@ fn the_equivalence_class_matches_bnlearn() {
 #[test]
 fn the_search_scores_as_well_as_bnlearn() {
     let network = own("bn --penalty=bic --candidates=99 --max-parents=99", &small());
-    let found = named_value("bnlearn-scores", "empty", 3) + network.diagnostics["bic_over_empty_graph"].as_f64().unwrap();
+    let found =
+        named_value("bnlearn-scores", "empty", 3) + network.diagnostics["bic_over_empty_graph"].as_f64().unwrap();
     assert!(found >= 1.005 * named_value("bnlearn-scores", "tabu", 3), "{found}");
 }
 
 #[test]
 fn the_fit_of_a_structure_matches_lavaan() {
-    let request = Request { priors: Priors { structure: Some(arcs("small-dag", &small())), ..Priors::default() }, ..Request::default() };
+    let request = Request {
+        priors: Priors { structure: Some(arcs("small-dag", &small())), ..Priors::default() },
+        ..Request::default()
+    };
     let fit = &try_run("sem", &small(), &request).unwrap().diagnostics["fit"];
     for (ours, theirs) in [("log_likelihood", "logl"), ("aic", "aic"), ("bic", "bic"), ("parameters", "npar")] {
         assert_close(fit[ours].as_f64().unwrap(), named_value("lavaan-fit", theirs, 1), 1e-6);
@@ -188,7 +251,11 @@ fn the_fit_of_a_structure_matches_lavaan() {
 #[test]
 fn imputation_matches_missmda() {
     for (file, option) in [("impute-pca", ""), ("impute-pca-unscaled", "--unscaled")] {
-        let data = prepared_with(read("small-missing"), &Default::default(), &format!("--missing=pca --components=2 {option}"));
+        let data = prepared_with(
+            read("small-missing"),
+            &Default::default(),
+            &format!("--missing=pca --components=2 {option}"),
+        );
         for (gene, expected) in rows(&read(file)).iter().enumerate() {
             data.gene(gene).iter().zip(expected).for_each(|(&found, &expected)| assert_close(found, expected, 1e-6));
         }

@@ -42,12 +42,19 @@ fn assert_sound(name: &str, network: &Network, data: &Expression) {
     for edge in &network.edges {
         let (source, target) = edge.ends();
         assert!(edge.score.is_finite() && source != target && source < data.n_regulators(), "{name}: {edge:?}");
-        assert!(seen.insert((source, target)) && (edge.directed || seen.insert((target, source))), "{name}: {edge:?} is listed twice");
+        assert!(
+            seen.insert((source, target)) && (edge.directed || seen.insert((target, source))),
+            "{name}: {edge:?} is listed twice"
+        );
         assert!(edge.directed || target < data.n_regulators(), "{name}: {edge:?}");
     }
     for column in &network.columns {
         if let ColumnValues::Numbers(values) = &column.values {
-            assert!(values.len() == network.edges.len() && values.iter().all(|value| value.is_finite()), "{name}: {}", column.name);
+            assert!(
+                values.len() == network.edges.len() && values.iter().all(|value| value.is_finite()),
+                "{name}: {}",
+                column.name
+            );
         }
     }
 }
@@ -65,7 +72,14 @@ fn every_cut_is_sound_and_respects_the_regulators() {
             }
             let connected = try_run(line, &data, &Request { connect: true, ..Request::of(Edges::Best(60)) }).unwrap();
             let mut components = petgraph::unionfind::UnionFind::new(45);
-            assert_eq!((connected.edges.len(), connected.edges.iter().filter(|edge| components.union(edge.source, edge.target)).count()), (60, 44), "{name}");
+            assert_eq!(
+                (
+                    connected.edges.len(),
+                    connected.edges.iter().filter(|edge| components.union(edge.source, edge.target)).count()
+                ),
+                (60, 44),
+                "{name}"
+            );
             let best = try_run(line, &data, &Request::of(Edges::Best(200))).unwrap();
             assert_eq!(best.edges.len(), 200, "{name}");
             [whole, kept, connected, best].iter().for_each(|network| assert_sound(name, network, &data));
@@ -81,7 +95,15 @@ fn threads_and_row_order_change_nothing() {
     each_method(|name, line| {
         let run = |threads: usize, table: Table| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            format!("{:?}", pool.install(|| try_run(line, &for_method(name, table, false), &Request { bootstrap: Some(3), ..Request::of(Edges::All) }).unwrap()))
+            format!(
+                "{:?}",
+                pool.install(|| try_run(
+                    line,
+                    &for_method(name, table, false),
+                    &Request { bootstrap: Some(3), ..Request::of(Edges::All) }
+                )
+                .unwrap())
+            )
         };
         assert!(run(1, base()) == run(3, reversed.clone()), "{name}");
     });
@@ -89,11 +111,20 @@ fn threads_and_row_order_change_nothing() {
 
 #[test]
 fn rescaling_a_gene_changes_nothing() {
-    let scaled: Vec<Vec<f64>> = rows(&base()).iter().zip(0..).map(|(row, at)| row.iter().map(|value| value * 7f64.powi(at % 9 - 4) + f64::from(at)).collect()).collect();
+    let scaled: Vec<Vec<f64>> = rows(&base())
+        .iter()
+        .zip(0..)
+        .map(|(row, at)| row.iter().map(|value| value * 7f64.powi(at % 9 - 4) + f64::from(at)).collect())
+        .collect();
     each_method(|name, line| {
-        let [first, second] = [base(), table(&base().genes.join(" "), &scaled)].map(|table| own(line, &for_method(name, table, false)));
+        let [first, second] =
+            [base(), table(&base().genes.join(" "), &scaled)].map(|table| own(line, &for_method(name, table, false)));
         assert_eq!(graph(&first), graph(&second), "{name}");
-        first.edges.iter().zip(&second.edges).for_each(|(a, b)| assert!((a.score - b.score).abs() <= 1e-5 * (1.0 + a.score), "{name}: {a:?} {b:?}"));
+        first
+            .edges
+            .iter()
+            .zip(&second.edges)
+            .for_each(|(a, b)| assert!((a.score - b.score).abs() <= 1e-5 * (1.0 + a.score), "{name}: {a:?} {b:?}"));
     });
 }
 
@@ -104,8 +135,15 @@ fn noise_gives_next_to_no_edges() {
         each_method(|name, line| {
             let network = own(line, &for_method(name, Draw::new(seed).noise(150, 60, shape), false));
             if network.kept().is_some() {
-                assert!(network.edges.len() <= if matches!(name, "spca" | "consensus") { 0 } else { 2 }, "{name}, shape {seed}: {}", graph(&network));
-                assert!(!network.edges.is_empty() || network.notes.iter().any(|note| note.starts_with("no ")), "{name} does not say why");
+                assert!(
+                    network.edges.len() <= if matches!(name, "spca" | "consensus") { 0 } else { 2 },
+                    "{name}, shape {seed}: {}",
+                    graph(&network)
+                );
+                assert!(
+                    !network.edges.is_empty() || network.notes.iter().any(|note| note.starts_with("no ")),
+                    "{name} does not say why"
+                );
             }
         });
     }
@@ -114,16 +152,35 @@ fn noise_gives_next_to_no_edges() {
 #[test]
 fn awkward_data_give_finite_results() {
     let mut copies = rows(&base());
-    (copies[1], copies[2], copies[3]) = (copies[0].clone(), copies[0].iter().map(|value| -value).collect(), vec![1.5; 63]);
+    (copies[1], copies[2], copies[3]) =
+        (copies[0].clone(), copies[0].iter().map(|value| -value).collect(), vec![1.5; 63]);
     copies[4] = copies[5].iter().zip(&copies[6]).map(|(a, b)| a + b).collect();
     copies[7] = (0..63).map(|at| f64::from(at == 9) * 1e300).collect();
-    let tables = [table(&base().genes.join(" "), &copies), Draw::new(1).noise(40, 6, |x| x), Draw::new(2).noise(2, 30, |x| x), Draw::new(3).noise(3, 7, |x| x.round() + 0.5)];
+    let tables = [
+        table(&base().genes.join(" "), &copies),
+        Draw::new(1).noise(40, 6, |x| x),
+        Draw::new(2).noise(2, 30, |x| x),
+        Draw::new(3).noise(3, 7, |x| x.round() + 0.5),
+    ];
     for (table, with_list) in tables.iter().flat_map(|table| [(table, false), (table, true)]) {
         each_method(|name, line| {
             let data = for_method(name, table.clone(), with_list);
             assert_sound(name, &all(line, &data), &data);
             if name != "dbn" {
-                assert_sound(name, &try_run(line, &data, &Request { bootstrap: Some(2), resampling: regweave::Resampling::Replace, ..Request::default() }).unwrap(), &data);
+                assert_sound(
+                    name,
+                    &try_run(
+                        line,
+                        &data,
+                        &Request {
+                            bootstrap: Some(2),
+                            resampling: regweave::Resampling::Replace,
+                            ..Request::default()
+                        },
+                    )
+                    .unwrap(),
+                    &data,
+                );
             }
         });
     }
@@ -133,20 +190,37 @@ fn awkward_data_give_finite_results() {
 fn resamples_support_strong_edges() {
     let steady = simulated("--genes=30 --samples=200").table;
     each_method(|name, line| {
-        let data = for_method(name, if name == "dbn" { simulated("--genes=30 --samples=420 --kind=time-series").table } else { steady.clone() }, false);
+        let data = for_method(
+            name,
+            if name == "dbn" { simulated("--genes=30 --samples=420 --kind=time-series").table } else { steady.clone() },
+            false,
+        );
         let network = try_run(line, &data, &Request { bootstrap: Some(10), ..Request::default() }).unwrap();
         let support = network.numbers("support").unwrap();
-        assert!(support.iter().all(|share| (0.0..=1.0).contains(share)) && support.iter().take(5).any(|&share| share >= 0.8), "{name}: {support:?}");
+        assert!(
+            support.iter().all(|share| (0.0..=1.0).contains(share))
+                && support.iter().take(5).any(|&share| share >= 0.8),
+            "{name}: {support:?}"
+        );
     });
 }
 
 #[test]
 fn limits_and_ranges_are_held() {
     let data = prepared(base());
-    let refusal = |method: &Spca, context: Context| regweave::infer(method, &data, &Request::default(), &context).unwrap_err();
-    assert!(matches!(refusal(&Spca { orders: 0, ..Spca::default() }, Context::default()), Error::Usage(message) if message.contains("--orders")));
-    assert!(matches!(refusal(&Spca::default(), Context { max_memory: 1000, ..Context::default() }), Error::TooLarge(_)));
-    assert!(matches!(refusal(&Spca::default(), Context { max_work: Some(1e-9), ..Context::default() }), Error::TooLarge(_)));
+    let refusal =
+        |method: &Spca, context: Context| regweave::infer(method, &data, &Request::default(), &context).unwrap_err();
+    assert!(
+        matches!(refusal(&Spca { orders: 0, ..Spca::default() }, Context::default()), Error::Usage(message) if message.contains("--orders"))
+    );
+    assert!(matches!(
+        refusal(&Spca::default(), Context { max_memory: 1000, ..Context::default() }),
+        Error::TooLarge(_)
+    ));
+    assert!(matches!(
+        refusal(&Spca::default(), Context { max_work: Some(1e-9), ..Context::default() }),
+        Error::TooLarge(_)
+    ));
 }
 
 #[test]
@@ -162,15 +236,29 @@ fn the_consensus_stays_within_modules_and_finds_most_edges() {
     let number = |name: &String| network.genes.iter().position(|gene| gene == name).unwrap();
     let mut modules = petgraph::unionfind::UnionFind::new(200);
     truth.edges.iter().for_each(|(from, to)| _ = modules.union(number(from), number(to)));
-    assert!(10 * network.edges.iter().filter(|edge| !modules.equiv(edge.ends().0, edge.ends().1)).count() <= network.edges.len());
+    assert!(
+        10 * network.edges.iter().filter(|edge| !modules.equiv(edge.ends().0, edge.ends().1)).count()
+            <= network.edges.len()
+    );
     assert!(regweave::evaluate::evaluate(&network, &truth, &Default::default()).unwrap().directed.cut.tpr > 0.8);
 }
 
 #[test]
 fn the_consensus_finds_a_screen_and_combines_any_methods() {
     let screen = simulated("--genes=60 --samples=61 --kind=knockout");
-    let precision = |line: &str| regweave::evaluate::evaluate(&all(line, &prepared(Table { sheet: None, ..screen.table.clone() })), &screen.truth, &Default::default()).unwrap().directed.average_precision;
+    let precision = |line: &str| {
+        regweave::evaluate::evaluate(
+            &all(line, &prepared(Table { sheet: None, ..screen.table.clone() })),
+            &screen.truth,
+            &Default::default(),
+        )
+        .unwrap()
+        .directed
+        .average_precision
+    };
     assert!(precision("consensus") > 1.2 * precision("consensus --no-screen"));
     assert!(own("consensus", &prepared(simulated("--genes=60 --samples=61").table)).column("knockout").is_none());
-    assert!(own("consensus --members=clr,spca:orders=10", &prepared(base())).numbers("spca:orders=10").unwrap()[0] > 0.0);
+    assert!(
+        own("consensus --members=clr,spca:orders=10", &prepared(base())).numbers("spca:orders=10").unwrap()[0] > 0.0
+    );
 }

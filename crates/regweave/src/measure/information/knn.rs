@@ -62,14 +62,28 @@ fn insert(nearest: &mut [Lanes], mut distances: Lanes) {
     }
 }
 
+/// Whether `other` is within any lane's radius of its centre.
+#[inline(always)]
+fn reaches(centres: &Lanes, radii: &Lanes, other: f64) -> bool {
+    let mut any = false;
+    for lane in 0..LANES {
+        any |= (other - centres[lane]).abs() <= radii[lane];
+    }
+    any
+}
+
 /// The samples that lie within `radii` of the lanes from `start` on, in sorted values, with some to spare.
 #[inline(always)]
 fn window(sorted: &[f64], start: usize, radii: &Lanes) -> Range<usize> {
     let centres = lanes(sorted, start);
-    let low =
-        (0..LANES).map(|lane| centres[lane] - radii[lane]).fold(f64::MAX, |a, b| if a < b { a } else { b }) - 1e-13;
-    let high = (0..LANES).map(|lane| centres[lane] + radii[lane]).fold(f64::MIN, larger) + 1e-13;
-    sorted.partition_point(|&value| value < low)..sorted.partition_point(|&value| value <= high)
+    let (mut low, mut high) = (start, sorted.len().min(start + LANES));
+    while low > 0 && reaches(&centres, radii, sorted[low - 1]) {
+        low = low.saturating_sub(LANES / 2);
+    }
+    while high < sorted.len() && reaches(&centres, radii, sorted[high]) {
+        high = sorted.len().min(high + LANES / 2);
+    }
+    low..high
 }
 
 impl Neighbours {
@@ -133,13 +147,10 @@ impl Neighbours {
                     );
                 }
                 seen = seen.start.min(next.start)..seen.end.max(next.end);
-                let reaches = |other: f64| {
-                    (0..LANES).fold(false, |any, lane| any | ((other - x[lane]).abs() <= nearest[k][lane]))
-                };
-                next = if seen.start > 0 && reaches(xs[seen.start - 1]) {
-                    seen.start.saturating_sub(LANES)..seen.start
-                } else if seen.end < n && reaches(xs[seen.end]) {
-                    seen.end..n.min(seen.end + LANES)
+                next = if seen.start > 0 && reaches(&x, &nearest[k], xs[seen.start - 1]) {
+                    seen.start.saturating_sub(LANES / 2)..seen.start
+                } else if seen.end < n && reaches(&x, &nearest[k], xs[seen.end]) {
+                    seen.end..n.min(seen.end + LANES / 2)
                 } else {
                     break;
                 };

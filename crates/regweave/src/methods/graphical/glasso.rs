@@ -9,7 +9,6 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::score::Regression;
-use crate::top::Top;
 use crate::data::{Edge, Network};
 use crate::measure::pairs::{FEWER_GENES, Pairs};
 use crate::measure::significance::Chance;
@@ -18,6 +17,7 @@ use crate::methods::{Job, Method};
 use crate::options::{between, count};
 use crate::simd::{add_scaled, vectorised};
 use crate::stats::gaussian_correlation;
+use crate::top::Top;
 use crate::{Context, Result};
 
 const PATH_STEPS: i32 = 20;
@@ -157,8 +157,12 @@ impl Block {
     /// on its strongest `most` neighbours. Every edge is in two such regressions, so their sum is halved.
     fn deviance(&self, r: &PairMatrix, most: usize) -> f64 {
         let of_gene = |(gene, coefficients): (usize, &Vec<(usize, f64)>)| {
-            let strongest = Top::ranked([coefficients.iter().map(|&(other, value)| Edge::between(other, gene, value.abs())).collect()], most);
-            Regression::new(r, gene, &strongest.iter().map(|edge| edge.ends().0).collect::<Vec<_>>()).variance.ln() / 2.0
+            let strongest = Top::ranked(
+                [coefficients.iter().map(|&(other, value)| Edge::between(other, gene, value.abs())).collect()],
+                most,
+            );
+            Regression::new(r, gene, &strongest.iter().map(|edge| edge.ends().0).collect::<Vec<_>>()).variance.ln()
+                / 2.0
         };
         self.coefficients.iter().enumerate().map(of_gene).sum()
     }
@@ -227,7 +231,14 @@ impl Path<'_> {
                 let mut block = Block::start(groups[at].clone(), &r, lambda, earlier);
                 block.solve(&r, self.job.data.n_regulators(), self.options, tolerance, context);
                 let (size, most) = (block.genes.len(), (self.job.data.effective_samples() / 2).max(1));
-            let summary = (block.edges(), if with_fit { block.deviance(&PairMatrix::from_rows(r, size, Scale::Correlation), most) } else { 0.0 });
+                let summary = (
+                    block.edges(),
+                    if with_fit {
+                        block.deviance(&PairMatrix::from_rows(r, size, Scale::Correlation), most)
+                    } else {
+                        0.0
+                    },
+                );
                 (block, summary)
             },
         )?;

@@ -73,11 +73,14 @@ impl EmpiricalNull {
         let tail: Vec<(f64, f64, f64)> = filled.iter().rev().map(tail).collect();
         // The centre can suggest that every pair is null, which would reject even the clearest edge. Those that
         // Benjamini and Hochberg's rule finds at 5% are not.
-        let clear = tail.iter().filter(|(_, p, above)| *p <= 0.05 * above).map(|(_, p, above)| above - p).fold(0.0, f64::max);
+        let clear =
+            tail.iter().filter(|(_, p, above)| *p <= 0.05 * above).map(|(_, p, above)| above - p).fold(0.0, f64::max);
         let null_share = (inside / total / mass(kappa)).min(1.0 - clear);
 
         let (mut corners, mut sizes) = (vec![(0.0, 0.0)], vec![1.0]);
-        let points = tail.into_iter().map(|(size, p, above)| (size, (p, above.clamp(null_share * p, (1.0 - null_share * (1.0 - p)).max(null_share * p)))));
+        let points = tail.into_iter().map(|(size, p, above)| {
+            (size, (p, above.clamp(null_share * p, (1.0 - null_share * (1.0 - p)).max(null_share * p))))
+        });
         for (size, point) in points.chain([(0.0, (1.0, 1.0))]) {
             while let [.., a, b] = corners[..]
                 && (b.1 - a.1) * (point.0 - a.0) <= (point.1 - a.1) * (b.0 - a.0)

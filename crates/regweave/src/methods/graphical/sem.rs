@@ -147,7 +147,12 @@ impl Fitter<'_> {
         let (space, genes): (_, Vec<usize>) = (self.space, (0..parents.len()).collect());
         let mut criterion =
             |parents: &[Vec<usize>]| self.deviance(parents, &genes) + 2.0 * penalty * arcs(parents).len() as f64;
-        let removable = |parents: &[Vec<usize>], child: usize| parents[child].clone().into_iter().filter(move |&parent| !space.job.priors.required.contains(&(parent, child)));
+        let removable = |parents: &[Vec<usize>], child: usize| {
+            parents[child]
+                .clone()
+                .into_iter()
+                .filter(move |&parent| !space.job.priors.required.contains(&(parent, child)))
+        };
         let mut current = criterion(&parents);
         loop {
             let mut best = None;
@@ -166,8 +171,12 @@ impl Fitter<'_> {
                         added.inspect(|&(from, to)| changed[to].push(from));
                         // A new loop of two genes can make a parent of the other gene needless as well.
                         let partner = added.map(|(from, _)| from).filter(|&from| parents[from].contains(&child));
-                        let needless = partner.into_iter().flat_map(|gene| removable(&parents, gene).map(move |parent| Some((parent, gene))));
-                        for dropped in needless.chain([None]).filter(|_| added.is_none_or(|(_, to)| changed[to].len() <= most)) {
+                        let needless = partner
+                            .into_iter()
+                            .flat_map(|gene| removable(&parents, gene).map(move |parent| Some((parent, gene))));
+                        for dropped in
+                            needless.chain([None]).filter(|_| added.is_none_or(|(_, to)| changed[to].len() <= most))
+                        {
                             let mut changed = changed.clone();
                             dropped.inspect(|&(parent, gene)| changed[gene].retain(|&other| other != parent));
                             let value = criterion(&changed);

@@ -12,6 +12,11 @@ use crate::simd::{self, vectorised};
 use crate::top::Top;
 use crate::{Context, Result};
 
+/// For a list of the best edges, a target's selection ends once its best score is below this share of what the list
+/// needs, and no gene could reach that within `HORIZON` more steps. Most of a whole selection is noise far below it.
+const FAR_BELOW: f64 = 0.8;
+const HORIZON: usize = 24;
+
 /// MRNET: maximum relevance, minimum redundancy.
 #[derive(Debug, Clone, clap::Args, Serialize)]
 pub struct Mrnet {
@@ -28,21 +33,24 @@ pub struct Mrnet {
 }
 
 impl Mrnet {
-    fn select(&self, information: &PairMatrix, target: usize, top: &mut Top) {
+    /// Selects at most `most` genes for a target. Scores below `floor` are of no interest.
+    fn select(information: &PairMatrix, target: usize, most: usize, floor: f64, top: &mut Top) {
         let mut relevance = information.column(target);
         if let Some(own) = relevance.get_mut(target) {
             *own = f64::NEG_INFINITY;
         }
         let (mut redundancy, mut scores) = (vec![0.0; relevance.len()], relevance.clone());
-        // No gene scores above its relevance, so the selection can end once those that could make the list are in.
-        let floor = top.floor();
-        let mut waiting = relevance.iter().filter(|&&value| value >= floor).count();
-        vectorised!(for selected in 1..=self.max_selected.unwrap_or(usize::MAX) {
-            let Some((gene, score)) = simd::argmax(&scores).filter(|&(_, score)| score > 0.0 && waiting > 0) else {
+        vectorised!(for selected in 1..=most {
+            let Some((gene, score)) = simd::argmax(&scores).filter(|&(_, score)| score > 0.0) else { break };
+            // A score can rise again, as later genes dilute its redundancy.
+            let diluted = |(relevance, sum): (&f64, &f64)| relevance - sum / (selected + HORIZON) as f64;
+            if score < FAR_BELOW * floor
+                && selected % 8 == 0
+                && relevance.iter().zip(&redundancy).all(|gene| diluted(gene) < floor)
+            {
                 break;
-            };
+            }
             top.offer(Edge::between(gene.min(target), gene.max(target), score));
-            waiting -= usize::from(relevance[gene] >= floor);
             relevance[gene] = f64::NEG_INFINITY;
             let share = 1.0 / selected as f64;
             for (((score, sum), relevance), shared) in
@@ -65,19 +73,29 @@ impl Mrnet {
             "the selection",
             &format!("--max-selected, {FEWER_GENES}"),
         )?;
-        let lists = context.split(n_genes, |targets| {
+        let select = |targets, most: usize, floor: f64| -> Result<Vec<Edge>> {
             let tops = context.fold(
                 "selecting",
                 targets,
-                || Top::new(room, 0.0),
-                |top, target| self.select(information, target, top),
+                || Top::new(room, floor),
+                |top, target| Self::select(information, target, most, floor, top),
             )?;
             Ok(Top::join(tops.into_iter().map(Top::unsorted), room))
-        })?;
-        let mut edges = Top::join(lists, room);
-        edges.sort_unstable_by(|a, b| a.pair().cmp(&b.pair()).then(a.rank(b)));
-        edges.dedup_by_key(|edge| edge.pair());
-        Ok(Top::ranked([edges], count))
+        };
+        let best_pairs = |mut edges: Vec<Edge>| {
+            edges.sort_unstable_by(|a, b| a.pair().cmp(&b.pair()).then(a.rank(b)));
+            edges.dedup_by_key(|edge| edge.pair());
+            Top::ranked([edges], count)
+        };
+        // The first few steps of every target show what score the list will need at least.
+        let (most, pilot) = (self.max_selected.unwrap_or(usize::MAX), room / n_genes + 8);
+        let floor = match 20 * pilot < regulators.min(most) {
+            true => {
+                best_pairs(select(0..n_genes, pilot, 0.0)?).get(count.saturating_sub(1)).map_or(0.0, |last| last.score)
+            }
+            false => 0.0,
+        };
+        Ok(best_pairs(Top::join(context.split(n_genes, |targets| select(targets, most, floor))?, room)))
     }
 }
 
