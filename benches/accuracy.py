@@ -32,7 +32,9 @@ SIMULATED: dict[str, dict[str, Any]] = {
 def score(data: Any, truth: Any, label: str, pairs: str, **lists: Any) -> float:
     method: Any
     method, *flags = label.split(":")
-    options = {name.replace("-", "_"): value or True for name, _, value in (flag.partition("=") for flag in flags)}
+    options: dict[str, Any] = {
+        name.replace("-", "_"): value or True for name, _, value in (flag.partition("=") for flag in flags)
+    }
     network = regweave.infer(data, method, edges="all", quiet=True, **lists, **options)
     return float(regweave.evaluate(network, truth, pairs=pairs)["directed"]["average_precision"])
 

@@ -67,7 +67,7 @@ def multifactorial(data: Path, thresholds: list[float]) -> pd.DataFrame:
 
 def markdown(frame: pd.DataFrame) -> str:
     flat = frame.reset_index()
-    rows = [list(flat), ["---"] * flat.shape[1], *flat.to_numpy().tolist()]
+    rows: list[list[Any]] = [list(flat), ["---"] * flat.shape[1], *flat.to_numpy().tolist()]
     cell = lambda value: f"{value:.4g}" if isinstance(value, float) else str(value)  # noqa: E731
     return "".join("| " + " | ".join(map(cell, row)) + " |\n" for row in rows)
 

@@ -122,7 +122,8 @@ JOBS = [
             "WGCNA",
             "debian",
             WGCNA,
-            "f <- pickSoftThreshold(x)$fitIndices; p <- c(f$Power[f$SFT.R.sq > 0.85 & f$slope < 0], 6)[1]; m <- TOMsimilarity(adjacency(x, power = p))",
+            "f <- pickSoftThreshold(x)$fitIndices; p <- c(f$Power[f$SFT.R.sq > 0.85 & f$slope < 0], 6)[1]\n"
+            "m <- TOMsimilarity(adjacency(x, power = p))",
             "best(m)",
         ),
         best_scores,

@@ -71,11 +71,11 @@ def _matrix(values: Any) -> object:
         positions, numbers = values.indices.astype(np.int32, copy=False), values.data.astype(np.float64, copy=False)
         return values.indptr.tolist(), positions, numbers, values.format == "csc"
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(np.float64).filled(np.nan)
+        values = np.ma.filled(values.astype(np.float64), np.nan)
     return values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)
 
 
-def _frame_values(frame: pd.DataFrame) -> Any:
+def _frame_values(frame: Any) -> Any:
     if frame.shape[1] and isinstance(frame.dtypes.iloc[0], pd.SparseDtype):
         if all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in frame.dtypes):
             return frame.sparse.to_coo()
@@ -109,7 +109,8 @@ def _annotated(data: Any, options: dict[str, Any]) -> tuple[Any, Any]:
 def arguments(data: Any, given: Mapping[str, Any]) -> tuple[list[str], object, dict[str, Any]]:
     """The words, the data and the lists of a call. Samples are in the rows of any object."""
     options = dict(given)
-    genes, samples = options.pop("gene_names", None), None
+    genes = options.pop("gene_names", None)
+    samples: Any = None
     if is_path(data):
         table: object = os.fspath(data)
     else:

@@ -68,7 +68,9 @@ function drawAccuracy(networks, direction) {
     networks.map((network, at) => {
       const curve = network.accuracy[direction];
       const start = x === "fpr" ? [0] : [];
-      return { name: plain(network.label), mode: "lines", x: [...start, ...curve[x]], y: [...start, ...curve[y]], line: { color: COLOURS[at % COLOURS.length], dash: DASHES[at % DASHES.length] } };
+      // The last point takes in all pairs that are not listed; a line to it is true of the ROC curve only.
+      const values = (key) => [...start, ...curve[key].slice(0, x === "fpr" ? undefined : -1)];
+      return { name: plain(network.label), mode: "lines", x: values(x), y: values(y), line: { color: COLOURS[at % COLOURS.length], dash: DASHES[at % DASHES.length] } };
     });
   const chance = (y) => ({ x: [0, 1], y, mode: "lines", line: { color: GREY, width: 1 }, showlegend: false, hoverinfo: "skip" });
   const unit = (text) => ({ text, range: [0, 1.02] });

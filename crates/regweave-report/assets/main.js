@@ -97,7 +97,7 @@ async function show() {
   byId("class-choice").hidden = !current.classes;
   explain();
   if (!isEmpty) {
-    Object.assign(byId("slider"), { max: current.drawn, value: current.drawn });
+    Object.assign(byId("slider"), { max: current.drawn, value: Math.min(current.drawn, current.own || current.drawn) });
     listGenes();
     await search();
   }

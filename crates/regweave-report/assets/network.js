@@ -28,7 +28,7 @@ function overview(network, count) {
 
 // One gene in the middle of its best neighbours, with the edges among them.
 function neighbourhood(network, gene) {
-  const inNetwork = upTo(Math.min(network.source.length, Math.max(network.own, network.drawn)));
+  const inNetwork = upTo(Math.min(network.source.length, network.own));
   const other = (edge) => network.source[edge] + network.target[edge] - gene;
   let own = inNetwork.filter((edge) => touches(network, edge, gene));
   const isBelowCut = own.length === 0;
@@ -78,7 +78,7 @@ function nodeTraces(network, view, colourBy) {
   // The colours go to the modules that are largest in this view.
   const sizes = new Map();
   genes.forEach((gene) => sizes.set(network.module[gene], (sizes.get(network.module[gene]) ?? 0) + 1));
-  const coloured = [...sizes.keys()].filter((module) => module > 0).sort((a, b) => sizes.get(b) - sizes.get(a) || a - b).slice(0, COLOURS.length);
+  const coloured = [...sizes.keys()].filter((module) => module > 0).sort((a, b) => sizes.get(b) - sizes.get(a) || a - b).slice(0, COLOURS.length).sort((a, b) => a - b);
   const colours =
     colourBy === "degree"
       ? { color: genes.map((gene) => network.degree[gene]), colorscale: "Viridis", colorbar: { title: { text: "degree" }, thickness: 12, len: 0.5 } }
@@ -120,7 +120,9 @@ function labels(network, view, plot) {
     const half = 0.34 * size * Math.min(network.genes[gene].length, 24) + 2;
     const reach = nodeSize(network, view, gene) / 2 + 0.6 * size;
     const isFree = (shift) => placed.every((other) => Math.abs(other.x - x) > other.half + half || Math.abs(other.y - y - shift) > size + 2);
-    const shift = [reach, -reach].find(isFree);
+    const hidesNoGene = (shift) => inSight.every((other) => Math.abs(other.x - x) > half + 4 || Math.abs(other.y - y - shift) > size - 1);
+    const shifts = [reach, -reach].filter(isFree);
+    const shift = shifts.find(hidesNoGene) ?? shifts[0];
     if (shift !== undefined) placed.push({ gene, x, y: y + shift, half, shift });
   }
   return placed.map(({ gene, shift }) => {

@@ -90,5 +90,5 @@ function chart(holder, name, title, xaxis, yaxis, traces, extra = {}) {
     bargap: 0.05,
     ...extra,
   };
-  Plotly.newPlot(figure(holder, name, 340), traces, layout, PLOT_CONFIG);
+  Plotly.newPlot(figure(holder, name, 340), traces, layout, { ...PLOT_CONFIG, displayModeBar: false });
 }

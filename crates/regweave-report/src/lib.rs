@@ -54,7 +54,7 @@ fn describe(shown: &Shown, truth: Option<(&Truth, &Scoring)>, share: usize, seed
         network.edges.len().min(3 * network.genes.len())
     };
     let pairs = structure::pairs(network.kept_edges().take(own.min(20 * MOST_LISTED)));
-    let drawn = listed.len().min(MOST_DRAWN).min(if own > 0 { own } else { 3 * network.genes.len() });
+    let drawn = listed.len().min(MOST_DRAWN).min(own.max(3 * network.genes.len()));
     let places = structure::layout(network.genes.len(), &structure::pairs(listed[..drawn].iter()), seed);
 
     let regulators: std::collections::HashSet<&str> =

@@ -353,6 +353,8 @@ fn describe(network: &mut Network, data: &Expression) {
     network
         .notes
         .push(format!("network: {edges} edges on {connected} genes, density {density:.2e}, degrees {least} to {most}"));
-    network
-        .record("network", json!({ "edges": edges, "genes": connected, "density": density, "degrees": [least, most] }));
+    if edges < network.edges.len() {
+        network.notes.push(format!("the other {} rows are marked `kept` 0", network.edges.len() - edges));
+    }
+    network.record("network", json!({ "edges": edges, "genes": connected, "density": density, "degrees": [least, most] }));
 }

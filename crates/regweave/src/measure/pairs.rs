@@ -248,7 +248,7 @@ impl<'a> Pairs<'a> {
     pub fn gene_sums(
         &self,
         terms: usize,
-        term: &(dyn Fn(usize, &[f64], &mut [f64]) + Sync),
+        term: &(impl Fn(usize, &[f64], &mut [f64]) + Sync),
         context: &Context,
     ) -> Result<Vec<Vec<f64>>> {
         let n_genes = self.measure.n_genes();
