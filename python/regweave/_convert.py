@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like, is_numeric_dtype
 
 Path = str | os.PathLike[str]
 
@@ -38,13 +39,17 @@ def _pairs(edges: Any) -> list[tuple[str, str]]:
     if isinstance(edges, pd.DataFrame):
         source = next((name for name in ("source", "regulator", "TF") if name in edges), None)
         edges = (edges[[source, "target"]] if source and "target" in edges else edges.iloc[:, :2]).to_numpy()
-    elif isinstance(edges, Mapping | pd.Series):
-        edges = edges.items()
+    elif hasattr(edges, "edges"):
+        edges = edges.edges()
+    elif isinstance(edges, dict | pd.Series):
+        edges = [(key, one) for key, value in edges.items() for one in (value if is_list_like(value) else [value])]
     return [(str(first), str(second)) for first, second in edges if not pd.isna(second)]
 
 
 def _sheet(frame: pd.DataFrame) -> tuple[list[str], list[tuple[str, list[str]]]]:
-    frame = frame.set_index("sample") if "sample" in frame else frame
+    # In single-cell data `sample` is often the batch, and the index names the cells.
+    if "sample" in frame and (frame["sample"].is_unique or frame.index.dtype.kind in "iu"):
+        frame = frame.set_index("sample")
     columns = [(str(name), ["" if pd.isna(cell) else str(cell) for cell in cells]) for name, cells in frame.items()]
     return _names(frame.index), columns
 
@@ -82,7 +87,8 @@ def _frame_values(frame: Any) -> Any:
     values = frame.to_numpy()
     if values.dtype.kind in "fiub":
         return values
-    if others := [str(name) for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]:
+    frame = frame.infer_objects()
+    if others := [str(name) for name, kind in frame.dtypes.items() if not is_numeric_dtype(kind)]:
         raise ValueError(f"column {others[0]} does not hold numbers. Drop it, or make it the index")
     return frame.to_numpy(dtype=np.float64, na_value=np.nan)
 
@@ -102,7 +108,7 @@ def _annotated(data: Any, options: dict[str, Any]) -> tuple[Any, Any]:
         options["names"] = holder.var[column]
     if options.get("covariates") is not None and options.get("samples") is None:
         wanted = options["covariates"].split(",") if isinstance(options["covariates"], str) else options["covariates"]
-        options["samples"] = data.obs[[name for name in wanted if name in data.obs]].assign(sample=data.obs_names)
+        options["samples"] = data.obs[[name for name in wanted if name in data.obs]]
     return values.to_memory() if hasattr(values, "to_memory") else values, holder.var_names
 
 

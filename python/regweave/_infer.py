@@ -58,6 +58,8 @@ def infer(
     """
     if client is not None and checkpoint is not None:
         raise ValueError("checkpoint is for local runs, so it cannot go with client")
+    if shards is not None and client is None:
+        raise ValueError("shards is for a Dask client; pass one as client")
     given = {"regulators": regulators, "edges": edges, "gene_names": gene_names, **options}
     job = _core.Job(method, *_convert.arguments(data, given), client is not None or checkpoint is not None)
     if client is None:

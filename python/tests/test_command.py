@@ -168,6 +168,14 @@ def test_compare_sweeps_and_scores():
     assert rows.loc["pca-pmi:epsilon=0.03", "edges"] > rows.loc["pca-pmi:epsilon=0.1", "edges"]
 
 
+def test_evaluate_judges_genes_without_an_edge_too():
+    Path("truth.tsv").write_text("G1\tG2\n")
+    run("infer", "clr", DATA, "--edges", 3, "-o", "net.tsv")
+    assert json.loads(run("evaluate", "net.tsv", "--truth", "truth.tsv", "--json").stdout)[0]["sources"] == 60
+    run("infer", "clr", DATA, "--format", "matrix", "-o", "matrix.tsv")
+    assert "looks like a matrix" in run("evaluate", "matrix.tsv", "--truth", "truth.tsv", code=1).stderr
+
+
 def test_help_and_completions():
     assert run("infer", "spca", "--help").stdout.startswith("Examples:")
     assert "--criterion" in run("completions", "bash").stdout

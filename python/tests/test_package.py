@@ -73,11 +73,11 @@ def test_the_views_of_a_network(demo):
 
 
 def test_the_scanpy_style_call(demo):
-    data = anndata.AnnData(demo, obs=pd.DataFrame({"batch": np.arange(len(demo)) % 2}, index=demo.index))
+    data = anndata.AnnData(demo, obs=pd.DataFrame({"sample": np.arange(len(demo)) % 2}, index=demo.index))
     data.var["wanted"] = np.arange(data.n_vars) >= 10
-    assert regweave.tl.network(data, mask_var="wanted", covariates="batch") is None
+    assert regweave.tl.network(data, mask_var="wanted", covariates="sample") is None
     assert np.array_equal(data.X, demo) and data.varp["regweave"][:10].nnz == 0
-    best = regweave.infer(data[:, 10:], covariates=["batch"]).edges.iloc[0]
+    best = regweave.infer(data[:, 10:], covariates=["sample"]).edges.iloc[0]
     assert data.varp["regweave"][tuple(data.var_names.get_indexer([best.source, best.target]))] == best.score
     assert data.var["regweave_module"][best.source] == data.var["regweave_module"][best.target]
     data.write_h5ad("out.h5ad")

@@ -201,7 +201,9 @@ pub struct Record {
     pub input: Origin,
     /// Every option as resolved.
     pub options: Map<String, Value>,
-    /// The regulators that were found.
+    /// The genes that the method saw.
+    pub genes: Vec<String>,
+    /// The regulators among them.
     pub regulators: Vec<String>,
     /// The genes that were left out, and why.
     pub set_aside: Vec<SetAside>,
@@ -262,6 +264,7 @@ pub fn prepare_source(source: Source, input: &Input, context: &Context) -> Resul
     let mut record = Record {
         version: env!("CARGO_PKG_VERSION").into(),
         input: source.origin,
+        genes: expression.genes().to_vec(),
         regulators,
         set_aside,
         notes,

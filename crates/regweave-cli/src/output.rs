@@ -125,6 +125,7 @@ impl Outputs {
         .into_iter()
         .flatten()
         .collect();
+        self.output.as_deref().map(Format::check_ending).transpose()?;
         let absolute = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         for (at, path) in outputs.iter().enumerate() {
             if outputs[..at].iter().any(|other| absolute(other) == absolute(path)) {

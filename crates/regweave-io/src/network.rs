@@ -56,6 +56,18 @@ impl Ends {
             }
             _ => (0, 1, over_numbers),
         };
+        let is_score = |at: usize| {
+            records.row(at).iter().skip(target).any(|cell| parse_any(cell).is_some_and(|value| value.fract() != 0.0))
+        };
+        let some = 1..records.lines.len().min(50);
+        if first.len() > 5
+            && some.clone().all(|at| records.row(at).iter().skip(1).all(|cell| parse_any(cell).is_some()))
+            && some.into_iter().any(is_score)
+            && !is_number(&first, 1)
+            && first[target] != "target"
+        {
+            bad_input!("this looks like a matrix. Give a list of edges, with regulator and target in each row");
+        }
         Ok(Self {
             source,
             target,
@@ -83,15 +95,20 @@ fn recurs(records: &Records, first: &[Cow<str>], columns: [usize; 2]) -> bool {
         && later().any(|cell| cell == first[0] || cell == first[1])
 }
 
-/// Reads edges in the file's order. Without a `directed` column they are directed; without scores, row order ranks them.
+/// Reads edges in the file's order. Without a `directed` column they are directed; without scores, row order ranks
+/// them. A column of p-values gives the scores -log10 p.
 pub fn read_network(path: &Path) -> Result<Network> {
     with_text(path, |text| {
         let records = Records::new(text, 2)?;
         let ends = Ends::find(&records)?;
         let headed = |words: &[&str]| records.column(words).filter(|_| ends.first_row == 1);
-        let score = headed(&["score", "importance", "edgeweight", "weight", "confidence"])
-            .or((records.width > 2).then_some(ends.third));
-        let (sign, directed, kept) = (headed(&["sign", "regulation"]), headed(&["directed"]), headed(&["kept"]));
+        let (sign, directed, kept) = (headed(&["sign", "regulation", "mor"]), headed(&["directed"]), headed(&["kept"]));
+        let by_size =
+            headed(&["score", "importance", "edgeweight", "weight", "confidence", "likelihood", "mi", "correlation"]);
+        let by_chance =
+            headed(&["p", "pvalue", "pval", "padj", "q", "qvalue", "qval", "fdr"]).filter(|_| by_size.is_none());
+        let score = by_size.or(by_chance).or((ends.third..records.width)
+            .find(|&column| ![sign, directed, kept, Some(ends.target)].contains(&Some(column))));
         let rows = ends.first_row..records.lines.len();
         let some: Vec<_> = rows.clone().take(500).filter_map(|at| records.row(at).into_iter().nth(score?)).collect();
         let decimal = numbers::detect(some.iter().map(|cell| &**cell), records.delimiter);
@@ -119,8 +136,10 @@ pub fn read_network(path: &Path) -> Result<Network> {
                     network.genes.len() - 1
                 })
             });
-            let edge = Edge::between(source, target, number(score, "score", (records.lines.len() - at) as f64)?)
-                .signed(number(sign, "sign", 0.0)?);
+            let value = number(score, "score", (records.lines.len() - at) as f64)?;
+            let edge =
+                Edge::between(source, target, if by_chance.is_some() { -value.max(1e-300).log10() } else { value })
+                    .signed(number(sign, "sign", 0.0)?);
             network.edges.push(Edge { directed: number(directed, "direction", 1.0)? != 0.0, ..edge });
             flags.push(number(kept, "`kept` flag", 1.0)? != 0.0);
         }

@@ -77,6 +77,10 @@ fn what_is_wrong_or_ambiguous_is_named() {
     ] {
         assert!(parse(text).unwrap_err().contains(message), "{text}: {:?}", parse(text));
     }
+    let fixed = format!("gene\ta\tb\n{}", (0..12).map(|gene| format!("G{gene}\t1.250\t2.125\n")).collect::<String>());
+    assert!(parse(fixed.trim_end()).is_ok() && parse(&fixed[..fixed.len() - 2]).unwrap_err().contains("cut off"));
+    let limits = "gene\ta\tb\nA\t1\t<LOD\nB\t2\t<LOD\nC\t3\t<LOD\nD\t1\t2.5\nE\t2\t0.5\n";
+    assert!(parse(limits).unwrap_err().contains("`<LOD` is not a number"));
     assert!(parse(b"gene\ta\nA\t1\nB\xe9\t2\n").unwrap_err().contains("line 3 is not UTF-8"));
     let told = parse_table(
         b"gene\ta\nA\t1,234\n",
@@ -149,6 +153,7 @@ fn lists_references_and_sheets() {
             "{text}"
         );
     }
+    assert_eq!(through_file("source,target,mor,pvalue\nA,B,-1,0.001\n", read_network).edges[0].score.round(), 3.0);
     let network = through_file("TF;target;importance\nA;B;2,5\n'=C;A;0,5\n", read_network);
     assert_eq!((network.genes, network.edges[0].score), (vec!["A".into(), "B".into(), "=C".into()], 2.5));
 }

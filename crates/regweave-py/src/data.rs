@@ -101,6 +101,9 @@ impl Data {
             Self::Table(..) if input.reading.genes_in.is_some() => regweave::bad_usage!(
                 "genes_in is for files. An object has its samples in rows; transpose it if it does not"
             ),
+            Self::Table(..) if input.reading.layer.is_some() => {
+                regweave::bad_usage!("layer is for AnnData, h5ad and loom")
+            }
             Self::Table(kind, table) => Ok(Source::new(*table, annotations, kind, None)),
         }
     }

@@ -76,7 +76,7 @@ fn describe(shown: &Shown, truth: Option<(&Truth, &Scoring)>, share: usize, seed
         });
     let mut described = json!({
         "label": label,
-        "record": record,
+        "record": record.as_object().map(|fields| fields.iter().filter(|(name, _)| *name != "genes").map(|(name, value)| (name.clone(), value.clone())).collect::<serde_json::Map<_, _>>()),
         "total": network.edges.len(),
         "own": own,
         "ranking": network.kept().is_none(),

@@ -356,5 +356,6 @@ fn describe(network: &mut Network, data: &Expression) {
     if edges < network.edges.len() {
         network.notes.push(format!("the other {} rows are marked `kept` 0", network.edges.len() - edges));
     }
-    network.record("network", json!({ "edges": edges, "genes": connected, "density": density, "degrees": [least, most] }));
+    network
+        .record("network", json!({ "edges": edges, "genes": connected, "density": density, "degrees": [least, most] }));
 }

@@ -13,6 +13,7 @@ type Parsed<T> = std::result::Result<T, String>;
 pub fn between(low: f64, high: f64) -> impl Fn(&str) -> Parsed<f64> + Clone {
     move |text| match text.trim().parse() {
         Ok(value) if (low..=high).contains(&value) => Ok(value),
+        _ if low == f64::MIN => Err("must be a number".into()),
         _ if high == f64::MAX => Err(format!("must be a number of at least {low}")),
         _ => Err(format!("must be a number from {low} to {high}")),
     }

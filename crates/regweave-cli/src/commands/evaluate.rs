@@ -1,15 +1,18 @@
 //! `evaluate` and `report`: the commands on networks that were written earlier.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use regweave::Result;
+use regweave::data::Network;
 use regweave::evaluate::{Evaluation, Scores, Scoring, evaluate};
 use regweave_io::write::check_destination;
 use regweave_io::{read_network, read_truth};
 use regweave_report::Shown;
 use serde_json::{Value, json};
 
+use crate::job::Record;
 use crate::output::{Reference, record_path, to_stdout, write_to};
 
 #[derive(clap::Args)]
@@ -25,6 +28,23 @@ pub struct Evaluate {
     /// Print JSON: a list with one object per network
     #[arg(long)]
     json: bool,
+}
+
+/// Reads networks with their run records, if those lie beside them. All get the same genes, those without an edge
+/// included, so that they are judged on the same pairs.
+fn read_networks(paths: &[PathBuf]) -> Result<Vec<(Network, Option<Record>)>> {
+    let record = |path: &PathBuf| serde_json::from_slice::<Record>(&std::fs::read(record_path(path)).ok()?).ok();
+    let mut all = paths.iter().map(|path| Ok((read_network(path)?, record(path)))).collect::<Result<Vec<_>>>()?;
+    let genes: BTreeSet<String> = all
+        .iter()
+        .flat_map(|(network, record)| network.genes.iter().chain(record.iter().flat_map(|record| &record.genes)))
+        .cloned()
+        .collect();
+    for (network, _) in &mut all {
+        let own: BTreeSet<String> = network.genes.iter().cloned().collect();
+        network.genes.extend(genes.difference(&own).cloned());
+    }
+    Ok(all)
 }
 
 fn describe(path: &Path, evaluation: &Evaluation) -> String {
@@ -65,10 +85,9 @@ fn describe(path: &Path, evaluation: &Evaluation) -> String {
 impl Evaluate {
     pub fn run(self) -> Result<()> {
         let truth = read_truth(&self.truth)?;
-        let evaluations = self
-            .networks
-            .iter()
-            .map(|path| Ok((path, evaluate(&read_network(path)?, &truth, &self.scoring)?)))
+        let networks = self.networks.iter().zip(read_networks(&self.networks)?);
+        let evaluations = networks
+            .map(|(path, (network, _))| Ok((path, evaluate(&network, &truth, &self.scoring)?)))
             .collect::<Result<Vec<_>>>()?;
         let as_json = |(path, evaluation): &(&PathBuf, Evaluation)| {
             let mut object = json!(evaluation);
@@ -104,15 +123,12 @@ impl Report {
         let inputs =
             self.networks.iter().flat_map(|path| [path.clone(), record_path(path)]).chain(self.reference.truth.clone());
         check_destination(&self.output, &inputs.collect::<Vec<_>>())?;
-        let read = |path: &PathBuf| {
-            let mut network = read_network(path)?;
+        let describe = |(path, (mut network, record)): (&PathBuf, (Network, _))| {
             network.sort();
-            let record = std::fs::read(record_path(path))
-                .ok()
-                .and_then(|bytes| serde_json::from_slice::<crate::job::Record>(&bytes).ok());
-            Ok((path.display().to_string(), network, json!(record)))
+            (path.display().to_string(), network, json!(record))
         };
-        let (networks, truth) = (self.networks.iter().map(read).collect::<Result<Vec<_>>>()?, self.reference.read()?);
+        let networks: Vec<_> = self.networks.iter().zip(read_networks(&self.networks)?).map(describe).collect();
+        let truth = self.reference.read()?;
         let shown: Vec<Shown> =
             networks.iter().map(|(label, network, record)| Shown { label, network, record }).collect();
         let page =

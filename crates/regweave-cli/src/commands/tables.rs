@@ -27,6 +27,7 @@ pub struct Prepare {
 impl Prepare {
     pub fn run(self) -> Result<()> {
         let path = file(self.output.as_deref());
+        path.map(Format::check_ending).transpose()?;
         if path.is_some_and(|path| !matches!(Format::of(path), Format::Tsv | Format::Csv)) {
             bad_usage!("prepare writes text. Name the output .tsv or .csv");
         }

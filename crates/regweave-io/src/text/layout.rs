@@ -9,7 +9,7 @@ use super::numbers::{is_missing, parse_any};
 use crate::orientation::{Axis, corner_axis};
 
 /// Headings of columns that describe a row, though they may hold numbers.
-const ANNOTATIONS: [&str; 30] = [
+const ANNOTATIONS: [&str; 34] = [
     "chr",
     "chrom",
     "chromosome",
@@ -40,6 +40,10 @@ const ANNOTATIONS: [&str; 30] = [
     "batch",
     "replicate",
     "index",
+    "age",
+    "sex",
+    "group",
+    "dose",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -201,8 +205,14 @@ impl<'a> Layout<'a> {
 
     fn assign_roles(&mut self, body: &[Vec<Cow<str>>], notes: &mut Vec<String>) {
         let column = |at: usize| body.iter().filter_map(move |cells| cells.get(at)).filter(|cell| !is_missing(cell));
-        let is_text =
-            |at: usize| column(at).take(40).map(|cell| if parse_any(cell).is_none() { 1 } else { -1 }).sum::<i32>() > 0;
+        // Measurements among words, such as `<LOD`, are values with faults in them, and no annotation.
+        let is_measured = |at: usize| {
+            column(at).take(40).filter_map(|cell| parse_any(cell)).filter(|value| value.fract() != 0.0).count() > 1
+        };
+        let is_text = |at: usize| {
+            !is_measured(at)
+                && column(at).take(40).map(|cell| if parse_any(cell).is_none() { 1 } else { -1 }).sum::<i32>() > 0
+        };
         let is_whole = |at: usize| column(at).all(|cell| cell.parse::<i64>().is_ok());
         let is_blank = |at: usize| self.heading(at).is_empty() && column(at).next().is_none();
         let columns: Vec<usize> = (0..self.roles.len()).filter(|&at| !is_blank(at)).collect();
@@ -212,6 +222,7 @@ impl<'a> Layout<'a> {
 
         let mut values: Vec<usize> =
             others.iter().copied().filter(|at| !texts.contains(at)).skip_while(|&at| is_known(at)).collect();
+        while values.len() > 1 && values.pop_if(|at| is_known(*at)).is_some() {}
         // A few columns of whole numbers before a column of text are ids or positions.
         let before = texts
             .iter()

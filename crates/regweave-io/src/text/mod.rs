@@ -191,14 +191,22 @@ pub(crate) fn parse(text: &str, options: &Reading, hints: &Hints, mut notes: Vec
         .collect();
     let (names, ids): (Vec<String>, Vec<String>) =
         labels.into_iter().map(|labels| labels.map(<(String, String)>::from)).collect::<Result<_>>()?;
-    if text.ends_with(char::from(delimiter))
-        && text.ends_with(last.text)
-        && values.iter().position(|value| value.is_nan()) == Some(values.len() - 1)
+    // With no line end after it, the last value is suspect if it alone is empty, or shorter than a fixed format has them.
+    if let Some(end) = last
+        .cells(delimiter)
+        .nth(layout.roles.len() - 1)
+        .filter(|_| text.ends_with(last.text) && layout.roles.ends_with(&[Role::Value]))
     {
-        bad_input!(
-            "line {} ends before its last value. Is the file cut off? If the value is missing, write NA",
-            last.number
-        );
+        let digits = |cell: &str| cell.split_once(['.', ',']).map_or(0, |(_, fraction)| fraction.len());
+        let others: Vec<usize> = some.iter().map(|(cell, _)| digits(cell)).take(some.len() - 1).collect();
+        let is_short = others.len() >= 20 && others.iter().all(|&count| count == others[0] && count > digits(&end));
+        if is_short || (end.is_empty() && values.iter().position(|value| value.is_nan()) == Some(values.len() - 1)) {
+            bad_input!(
+                "line {} ends before its last value does. Is the file cut off? If not, end the line",
+                last.number
+            );
+        }
+        notes.push("the last line has no line end; make sure that the file is not cut off".into());
     }
 
     let has_header = layout.header.is_some();

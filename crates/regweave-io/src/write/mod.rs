@@ -63,6 +63,20 @@ impl Format {
         }
     }
 
+    /// Refuses a name whose ending promises a format that regweave does not write.
+    pub fn check_ending(path: &Path) -> regweave::Result<()> {
+        let ending = ending(path);
+        if ["h5ad", "h5", "loom", "mtx", "gct", "xls", "html", "parquet", "gml", "rds", "pdf", "png", "svg"]
+            .contains(&&*ending)
+        {
+            regweave::bad_usage!(
+                "{} would not be a .{ending} file. Name it .tsv or .csv; --report writes a page",
+                path.display()
+            );
+        }
+        Ok(())
+    }
+
     /// The delimiter of a table that is written to `path`.
     pub fn delimiter(path: &Path) -> u8 {
         if Self::of(path) == Self::Csv { b',' } else { b'\t' }

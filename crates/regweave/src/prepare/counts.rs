@@ -4,6 +4,7 @@
 use rand::RngExt;
 
 use super::Work;
+use super::naming::Gene;
 use crate::data::Values;
 use crate::random::{self, Stream};
 use crate::simd::{self, vectorised};
@@ -13,15 +14,59 @@ use crate::{Result, bad_input};
 /// With fewer genes a sample's total says more about those genes than about its depth.
 const FEWEST_GENES: usize = 20;
 
-/// Whether the values are whole, not negative, and not a few codes such as 0, 1 and 2.
+fn stored(work: &Work) -> impl Iterator<Item = &[f64]> {
+    work.genes.iter().map(|gene| work.values.stored(gene.file_row, work.samples.len()))
+}
+
+/// Whether the values are whole, not negative, and not a few codes such as 0, 1 and 2. Estimated counts, as from RSEM
+/// or salmon, pass too: they have zeros and a wide range, and many are whole.
 pub(super) fn are_counts(work: &Work) -> bool {
-    let rows = || work.genes.iter().map(|gene| work.values.stored(gene.file_row, work.samples.len()));
-    if !rows().flatten().all(|&value| value.is_nan() || (value >= 0.0 && value == (value as u64) as f64)) {
-        return false;
+    let (mut whole, mut positive, mut largest) = (0, 0, Vec::new());
+    for row in stored(work) {
+        let (low, high) = stats::range(row);
+        if low < 0.0 {
+            return false;
+        }
+        largest.push(high);
+        positive += vectorised!(row.iter().filter(|&&value| value > 0.0).count());
+        whole += vectorised!(row.iter().filter(|&&value| (value > 0.0) & (value == value.floor())).count());
     }
-    let largest: Vec<f64> = rows().map(|row| stats::range(row).1).collect();
     let top = simd::max(&largest);
+    if whole < positive {
+        return top >= 100.0
+            && 5 * whole >= 2 * positive
+            && (20 * whole >= 19 * positive || positive < work.genes.len() * work.samples.len());
+    }
     top > 2.0 && (top > 10.0 || 2 * largest.iter().filter(|&&value| value == top).count() < largest.len())
+}
+
+/// Groups of samples that are alike in `depths`.
+fn strata(depths: &[f64]) -> Vec<Vec<usize>> {
+    let groups = (depths.len() / 25).clamp(1, 40);
+    stats::sorted_order(depths).chunks(depths.len().div_ceil(groups)).map(<[usize]>::to_vec).collect()
+}
+
+/// For values that are no longer counts but have kept their many zeros, such as log-normalised cells: groups of samples
+/// in which about as many genes are detected. Depth still links all genes there, and a null must keep that link.
+pub(super) fn strata_by_detection(work: &mut Work) -> Vec<Vec<usize>> {
+    const FEWEST_GENES_TO_DETECT: usize = 100;
+    let (n_genes, n_samples) = (work.genes.len(), work.samples.len());
+    let zeros = |row: &[f64]| {
+        n_samples - row.len().min(n_samples) + vectorised!(row.iter().filter(|&&value| value == 0.0).count())
+    };
+    if n_genes < FEWEST_GENES_TO_DETECT || 5 * stored(work).map(zeros).sum::<usize>() < n_genes * n_samples {
+        return Vec::new();
+    }
+    let mut detected = vec![0.0; n_samples];
+    work.genes
+        .iter()
+        .for_each(|gene| each_count(&work.values, gene.file_row, n_samples, |sample, _| detected[sample] += 1.0));
+    // Independent genes would vary by less than their mean.
+    if stats::variance(&detected) < 2.0 * stats::mean(&detected) {
+        return Vec::new();
+    }
+    work.notes.push("the samples differ in how many genes they detect. Tests allow for that, but scores still hold it; raw counts, such as an h5ad's --layer counts, give a cleaner ranking".into());
+    strata(&detected)
 }
 
 /// Whether the default should correct for depth; says so in the notes.
@@ -90,17 +135,23 @@ impl Depths {
 
         // Each gene counts by how precisely it tells depth, so a few abundant, variable genes do not set it.
         let (mut depths, mut information, rough_sums) = (vec![0.0; n_samples], f64::MIN_POSITIVE, sums(&rough));
-        for gene in &work.genes {
+        let fit = |gene: &Gene| {
             let mut own = (0.0, 0.0, 0.0);
             each_count(&work.values, gene.file_row, n_samples, |sample, count| {
                 own = (own.0 + count, own.1 + count * count, own.2 + count * rough[sample])
             });
-            if own.0 > 0.0 {
-                let (rate, dispersion) = moments(own, rough_sums);
-                let weight = 1.0 / (1.0 + dispersion * rate);
-                information += weight * rate;
-                each_count(&work.values, gene.file_row, n_samples, |sample, count| depths[sample] += weight * count);
-            }
+            moments(own, rough_sums)
+        };
+        let fits: Vec<(f64, f64)> = work.genes.iter().map(fit).collect();
+        // A gene that makes up most of the totals follows them closely, so none is trusted beyond what is usual.
+        let middle = stats::median(&mut fits.iter().map(|fit| fit.0).collect::<Vec<_>>());
+        let usual = stats::median(
+            &mut fits.iter().filter(|fit| fit.0 >= middle).map(|fit| fit.1).chain([0.0]).collect::<Vec<_>>(),
+        );
+        for (gene, (rate, dispersion)) in work.genes.iter().zip(fits).filter(|(_, fit)| fit.0 > 0.0) {
+            let weight = 1.0 / (1.0 + dispersion.max(usual) * rate);
+            information += weight * rate;
+            each_count(&work.values, gene.file_row, n_samples, |sample, count| depths[sample] += weight * count);
         }
         // Depth is estimated from the same counts, which makes residuals sum to zero and so correlate negatively.
         // Noise as large as the estimate's own error cancels that.
@@ -113,8 +164,7 @@ impl Depths {
 
     /// Groups of samples of like depth. Residuals are more skewed in shallow samples, and a null must keep that.
     pub fn strata(&self) -> Vec<Vec<usize>> {
-        let groups = (self.depths.len() / 50).clamp(1, 20);
-        stats::sorted_order(&self.depths).chunks(self.depths.len().div_ceil(groups)).map(<[usize]>::to_vec).collect()
+        strata(&self.depths)
     }
 
     pub fn scale_to_library(&self, row: &mut [f64]) {

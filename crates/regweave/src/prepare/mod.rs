@@ -228,7 +228,7 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
         work.keep_most_variable(count, &steps);
     }
 
-    let (missing, seed, strata) = (options.missing, context.seed, steps.strata());
+    let (missing, seed, strata) = (options.missing, context.seed, steps.strata.clone());
     let mut steps = Some(steps).filter(|steps| !steps.is_empty());
     if gaps > 0 && missing == Missing::Pca {
         let steps = steps.take();

@@ -32,6 +32,8 @@ crate::choice! {
 pub(super) struct Steps {
     transforms: Vec<Transform>,
     depths: Depths,
+    /// The groups of samples within which a null shuffles.
+    pub strata: Vec<Vec<usize>>,
     pseudocount: f64,
     seed: u64,
 }
@@ -65,15 +67,17 @@ impl Steps {
             (!transforms.is_empty())
                 .then(|| format!("transform: {}", transforms.iter().filter_map(name).collect::<Vec<_>>().join(", "))),
         );
-        Ok(Self { transforms, depths, pseudocount: options.pseudocount, seed })
+        let strata = match transforms.first() {
+            Some(Transform::PearsonResiduals) => depths.strata(),
+            Some(Transform::QuantileResiduals) => Vec::new(),
+            _ if options.transform == [Transform::None] => Vec::new(),
+            _ => counts::strata_by_detection(work),
+        };
+        Ok(Self { transforms, depths, strata, pseudocount: options.pseudocount, seed })
     }
 
     pub fn is_empty(&self) -> bool {
         self.transforms.is_empty()
-    }
-
-    pub fn strata(&self) -> Vec<Vec<usize>> {
-        if self.transforms.first() == Some(&Transform::PearsonResiduals) { self.depths.strata() } else { Vec::new() }
     }
 
     /// Refuses values that have no logarithm.

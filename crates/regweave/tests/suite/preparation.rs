@@ -103,6 +103,37 @@ fn depth_makes_no_network() {
 }
 
 #[test]
+fn nor_does_it_in_estimated_or_logged_counts() {
+    let changed = |table: Table, change: &dyn Fn(usize, f64) -> f64| Table {
+        values: Values::Dense(
+            rows(&table).concat().into_iter().enumerate().map(|(at, value)| change(at, value)).collect(),
+        ),
+        ..table
+    };
+    let estimated = changed(poisson(300, 60, 10.0), &|at, count| if at % 3 == 0 { count * 0.93 } else { count });
+    assert!(attempt(estimated, &Default::default(), "").unwrap().notes.join(" ").contains("raw counts"));
+
+    let counts = poisson(400, 1000, 0.2);
+    let totals =
+        rows(&counts).into_iter().reduce(|sums, row| sums.iter().zip(row).map(|(a, b)| a + b).collect()).unwrap();
+    let logged = changed(counts, &|at, count| (1e4 * count / totals[at % 1000]).ln_1p());
+    assert!(own("spca", &prepared_with(logged.clone(), &Default::default(), "--transform=none")).edges.len() > 100);
+    assert_eq!(prepared(logged.clone()).gene(0), rows(&logged)[0]);
+    assert_eq!(graph(&own("spca", &prepared(logged))), "");
+}
+
+#[test]
+fn one_dominant_gene_does_not_set_depth() {
+    let mut draw = Draw::new(2);
+    let mean = |(at, noise): (usize, f64)| if at < 100 { 30_000.0 } else { 100.0 } * (0.4 * noise).exp();
+    let values = draw.normals(6000).into_iter().enumerate().map(mean).map(f64::round).collect();
+    assert_eq!(
+        graph(&own("spca", &prepared(Table { values: Values::Dense(values), ..draw.noise(60, 100, |x| x) }))),
+        ""
+    );
+}
+
+#[test]
 fn codes_are_not_counts_and_depth_comes_before_filters() {
     let codes = Draw::new(1).noise(50, 30, |x| (x + 1.0).round().clamp(0.0, 2.0));
     assert_eq!(prepared(codes.clone()).gene(0), rows(&codes)[0]);
