@@ -91,6 +91,11 @@ impl Expression {
         self.n_samples().saturating_sub(basis)
     }
 
+    /// Whether the ranks of the values follow sequencing depth, as those of residuals and of logged counts do.
+    pub(crate) fn ranks_follow_depth(&self) -> bool {
+        self.drawn_from.as_ref().map_or(!self.layout.strata.is_empty(), |origin| origin.0.ranks_follow_depth())
+    }
+
     /// The number of unordered pairs that touch a regulator.
     pub fn n_pairs(&self) -> usize {
         crate::measure::count_pairs(self.n_regulators(), self.n_genes())

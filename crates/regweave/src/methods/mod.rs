@@ -84,7 +84,7 @@ pub trait Method: Options + Send + Sync {
         false
     }
 
-    /// Whether it sees the data through Pearson's correlation alone. This decides how raw counts are corrected.
+    /// Whether it works on the values and not on their ranks or bins. This decides how raw counts are corrected.
     fn is_linear(&self) -> bool;
 
     /// What a run in shards divides, if the method can be split.

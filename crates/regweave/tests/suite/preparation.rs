@@ -96,6 +96,7 @@ fn depth_makes_no_network() {
                 > genes / 2
         );
         assert_eq!(graph(&own("spca", &prepared(poisson(genes, cells, level)))), "");
+        assert_eq!(graph(&own("consensus", &prepared(poisson(genes, cells, level)))), "");
         let for_ranks =
             prepared_with(poisson(genes, cells, level), &Annotations { for_ranks: true, ..Default::default() }, "");
         assert_eq!(graph(&own("rn", &for_ranks)), "");

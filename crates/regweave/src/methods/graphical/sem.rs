@@ -145,8 +145,15 @@ impl Fitter<'_> {
     /// Hill climbing with loops allowed. A move adds, deletes, reverses or exchanges a parent.
     fn climb(&mut self, mut parents: Vec<Vec<usize>>, penalty: f64, most: usize) -> Result<(f64, Vec<Vec<usize>>)> {
         let (space, genes): (_, Vec<usize>) = (self.space, (0..parents.len()).collect());
-        let mut criterion =
-            |parents: &[Vec<usize>]| self.deviance(parents, &genes) + 2.0 * penalty * arcs(parents).len() as f64;
+        // An unstable loop has no steady state to measure, and fits exactly as well as its stable mirror image.
+        let mut criterion = |parents: &[Vec<usize>]| {
+            let deviance: f64 = self
+                .fit(parents, &genes)
+                .iter()
+                .map(|(_, fit)| if fit.unstable { f64::INFINITY } else { fit.deviance })
+                .sum();
+            space.n_samples() * deviance + 2.0 * penalty * arcs(parents).len() as f64
+        };
         let removable = |parents: &[Vec<usize>], child: usize| {
             parents[child]
                 .clone()

@@ -101,7 +101,8 @@ impl Forest {
         let (regulators, n_samples) = (data.n_regulators(), data.n_samples());
         let candidates = self.candidates(regulators);
         let width = regulators + candidates + LANES;
-        let count = ((32 << 20) / (width * n_samples)).clamp(2, 32).min(self.trees);
+        // As many as stay in the cache together.
+        let count = ((6 << 20) / (width * n_samples)).clamp(2, 32).min(self.trees);
         let drawn = n_samples.min(self.max_samples);
         context.check_memory(
             ((count + 1) * width * n_samples + 8 * self.trees * drawn) as f64,

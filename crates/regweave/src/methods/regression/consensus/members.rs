@@ -117,9 +117,12 @@ impl<'a> Panel<'a> {
             let table = match (member, self.transitions) {
                 (Member::Stepwise, _) => {
                     let mut credits = empty();
-                    for (kind, purpose) in
-                        [(Correlation::Pearson, "selecting on values"), (Correlation::Spearman, "selecting on ranks")]
-                    {
+                    let second = if data.ranks_follow_depth() {
+                        (Correlation::Pearson, "selecting again")
+                    } else {
+                        (Correlation::Spearman, "selecting on ranks")
+                    };
+                    for (kind, purpose) in [(Correlation::Pearson, "selecting on values"), second] {
                         Stepwise { predictors: &self.vectors(kind)?, later: None, regulators, purpose }.credit(
                             blocks,
                             self.runs,

@@ -168,10 +168,12 @@ fn q_values(
     job: &Job,
 ) -> Result<Vec<f64>> {
     let (data, context) = (job.data, &job.context.whole());
-    let mut tests = vec![
-        chance::of_edges(data, Correlation::Pearson, edges, context)?,
-        chance::of_edges(data, Correlation::Spearman, edges, context)?,
-    ];
+    let mut tests = vec![chance::of_edges(data, Correlation::Pearson, edges, context)?];
+    tests.extend(
+        (!data.ranks_follow_depth())
+            .then(|| chance::of_edges(data, Correlation::Spearman, edges, context))
+            .transpose()?,
+    );
     if let Some(transitions) = transitions {
         let lagged: Vec<f64> = edges.iter().map(|edge| lagged_correlation(transitions, edge.ends())).collect();
         tests.push(chance::p_values(&transitions.from, Correlation::Pearson, &lagged, context)?);
@@ -262,8 +264,12 @@ impl Method for Consensus {
         Ok(())
     }
 
+    /// The built-in members predict values, and leave ranks alone where those follow depth.
     fn is_linear(&self) -> bool {
-        false
+        self.members()
+            .unwrap_or_default()
+            .iter()
+            .all(|(_, member)| !matches!(member, Member::Other(method) if !method.is_linear()))
     }
 
     fn split_by(&self) -> Option<&'static str> {
