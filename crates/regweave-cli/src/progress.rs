@@ -37,8 +37,10 @@ impl Stage {
 
     /// Its name, its share done and the time left.
     pub fn describe(&self) -> String {
-        let left =
-            self.started.elapsed().mul_f64(self.steps.saturating_sub(self.done) as f64 / self.done.max(1) as f64);
+        if self.done == 0 {
+            return self.name.clone();
+        }
+        let left = self.started.elapsed().mul_f64(self.steps.saturating_sub(self.done) as f64 / self.done as f64);
         format!("{}: {}%, {} left", self.name, 100 * self.done / self.steps.max(1), HumanDuration(left))
     }
 }

@@ -1,7 +1,7 @@
 //! One self-contained HTML page that shows networks, their diagnostics and their accuracy. It works offline.
 #![warn(missing_docs)]
 
-use regweave::data::{ColumnValues, Network};
+use regweave::data::{ColumnValues, Edge, Network};
 use regweave::evaluate::{Scores, Scoring, Truth, classify, evaluate};
 use regweave::{Result, structure};
 use serde_json::{Value, json};
@@ -48,13 +48,15 @@ fn describe(shown: &Shown, truth: Option<(&Truth, &Scoring)>, share: usize, seed
     let Shown { label, network, record } = *shown;
     let listed = &network.edges[..network.edges.len().min(MOST_LISTED / share)];
     // A ranking has no edges of its own, so its degrees and modules are those of its best few per gene.
-    let own = if network.kept().is_some() {
-        network.kept_edges().count()
+    // So are those of a list in which the method kept nothing.
+    let is_ranking = network.kept().is_none_or(|kept| !kept.contains(&true));
+    let own: Vec<&Edge> = if is_ranking {
+        network.edges.iter().take(3 * network.genes.len()).collect()
     } else {
-        network.edges.len().min(3 * network.genes.len())
+        network.kept_edges().collect()
     };
-    let pairs = structure::pairs(network.kept_edges().take(own.min(20 * MOST_LISTED)));
-    let drawn = listed.len().min(MOST_DRAWN).min(own.max(3 * network.genes.len()));
+    let pairs = structure::pairs(own.iter().copied().take(20 * MOST_LISTED));
+    let drawn = listed.len().min(MOST_DRAWN).min(own.len().max(3 * network.genes.len()));
     let places = structure::layout(network.genes.len(), &structure::pairs(listed[..drawn].iter()), seed);
 
     let regulators: std::collections::HashSet<&str> =
@@ -78,12 +80,12 @@ fn describe(shown: &Shown, truth: Option<(&Truth, &Scoring)>, share: usize, seed
         "label": label,
         "record": record.as_object().map(|fields| fields.iter().filter(|(name, _)| *name != "genes").map(|(name, value)| (name.clone(), value.clone())).collect::<serde_json::Map<_, _>>()),
         "total": network.edges.len(),
-        "own": own,
-        "ranking": network.kept().is_none(),
+        "own": own.len(),
+        "ranking": is_ranking,
         "drawn": drawn,
         "genes": network.genes,
         "regulators": (0..network.genes.len()).filter(|&gene| regulators.contains(&*network.genes[gene])).collect::<Vec<_>>(),
-        "degree": structure::degrees(network.genes.len(), network.kept_edges().take(own)),
+        "degree": structure::degrees(network.genes.len(), own.iter().copied()),
         "module": structure::modules(network.genes.len(), &pairs),
         "places": places.iter().enumerate().filter_map(|(gene, place)| place.map(|[x, y]| json!([gene, rounded(x, 5), rounded(y, 5)]))).collect::<Vec<_>>(),
         "source": listed.iter().map(|edge| edge.source).collect::<Vec<_>>(),

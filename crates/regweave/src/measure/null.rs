@@ -65,6 +65,18 @@ impl<'a> Null<'a> {
         tests: usize,
         context: &Context<'a>,
     ) -> Result<Self> {
+        Self::among(data, (0..data.n_genes()).collect(), build, nanos, tests, context)
+    }
+
+    /// The same for pairs of some of the genes.
+    pub fn among(
+        data: &'a Expression,
+        genes: Vec<usize>,
+        build: Build<'a>,
+        nanos: f64,
+        tests: usize,
+        context: &Context<'a>,
+    ) -> Result<Self> {
         let context = context.inner();
         let sampler = move |stage: usize, draws: f64, keep: usize| {
             let size = ((2.0 * draws).sqrt().ceil() as usize).min(2048);
@@ -76,7 +88,7 @@ impl<'a> Null<'a> {
             for round in 0..rounds {
                 // Every gene takes its turn before any takes a second one.
                 while pool.len() < size {
-                    pool.extend(random::permutation(data.n_genes(), &mut stream));
+                    pool.extend(random::permutation(genes.len(), &mut stream).into_iter().map(|at| genes[at]));
                 }
                 let seed = random::derive(context.seed, &format!("null {stage} {round}"));
                 let measure = build(&data.shuffled(pool.drain(..size).collect(), seed), &context)?;

@@ -196,33 +196,66 @@ impl Test {
             return Ok(as_network(find(floor)?).keeping(|_, edge| edge.score >= threshold));
         }
 
-        let tests = pairs.count() as f64;
         let nanos = measure.nanos().max(0.02 * data.n_samples() as f64);
-        let mut null = Null::of_pairs(data, build, nanos, pairs.count(), context)?;
+        let mut nulls = vec![Null::of_pairs(data, build, nanos, pairs.count(), context)?];
+        let spread = if self.correction == Correction::None { Vec::new() } else { spread_genes(data) };
+        if (2..data.n_genes() - 1).contains(&spread.len()) {
+            nulls.push(Null::among(data, spread.clone(), build, nanos, pairs.count(), context)?);
+        }
+        // Each family of pairs is tested on its own, at its share of the level.
+        let (last, tests) = (nulls.len() - 1, (pairs.count() * nulls.len()) as f64);
         let loosest = match self.correction {
             Correction::Fdr if self.alpha < 1.0 => self.alpha * (MOST_SIGNIFICANT as f64 / tests).min(1.0),
             Correction::Bonferroni => self.alpha / tests,
             _ => self.alpha,
         };
-        null.resolve(loosest)?;
-        let edges = find(scale.strength_of(null.critical(2.0 * loosest)))?;
-        let information: Vec<f64> = edges.iter().map(|edge| scale.information(edge.score)).collect();
-        if self.correction == Correction::Fdr {
-            discoveries(&mut null, &information[..information.len().min(LEAST_TESTED)], tests, self.alpha, 0.0)?;
+        nulls.iter_mut().try_for_each(|null| null.resolve(loosest).map(drop))?;
+        let edges =
+            find(scale.strength_of(nulls.iter().map(|null| null.critical(2.0 * loosest)).fold(f64::MAX, f64::min)))?;
+        let is_spread = |gene: usize| spread.binary_search(&gene).is_ok();
+        let family_of = |edge: &Edge| usize::from(last == 1 && is_spread(edge.ends().0) && is_spread(edge.ends().1));
+        let (mut p, mut q) = (vec![1.0; edges.len()], vec![1.0; edges.len()]);
+        for (family, null) in nulls.iter_mut().enumerate() {
+            let rows: Vec<usize> = (0..edges.len()).filter(|&row| family_of(&edges[row]) == family).collect();
+            let information: Vec<f64> = rows.iter().map(|&row| scale.information(edges[row].score)).collect();
+            if self.correction == Correction::Fdr {
+                discoveries(
+                    null,
+                    &information[..rows.partition_point(|&row| row < LEAST_TESTED)],
+                    tests,
+                    self.alpha,
+                    0.0,
+                )?;
+            }
+            let own = p_values(null, &information);
+            let adjusted = match self.correction {
+                Correction::Bonferroni => own.iter().map(|p| (p * tests).min(1.0)).collect(),
+                _ => q_values(&own, tests, 0.0),
+            };
+            rows.into_iter().zip(own.into_iter().zip(adjusted)).for_each(|(row, values)| (p[row], q[row]) = values);
         }
-        let p = p_values(&null, &information);
-        let q = match self.correction {
-            Correction::Bonferroni => p.iter().map(|p| (p * tests).min(1.0)).collect(),
-            _ => q_values(&p, tests, 0.0),
-        };
-        let found =
-            if self.correction == Correction::None { &p } else { &q }.partition_point(|&value| value <= self.alpha);
+        let kept: Vec<bool> = if self.correction == Correction::None { &p } else { &q }
+            .iter()
+            .map(|&value| value <= self.alpha)
+            .collect();
+        let found = kept.iter().filter(|&&kept| kept).count();
         let level = if self.correction == Correction::Fdr { self.alpha * found.max(1) as f64 / tests } else { loosest };
-        let mut network = as_network(edges).with_numbers("p", p).with_numbers("q", q).keeping(|at, _| at < found);
-        network.record("null", null.describe(null.critical(level), shown));
+        let mut network = as_network(edges).with_numbers("p", p).with_numbers("q", q).keeping(|at, _| kept[at]);
+        network.record("null", nulls[last].describe(nulls[last].critical(level), shown));
         if found == 0 {
             network.notes.push(nothing_significant(&format!("at --alpha {}", self.alpha)));
         }
         Ok(network)
     }
+}
+
+/// The genes whose variance is spread over more than a few samples. The others meet by chance with correlations near 1,
+/// and in one null with them no pair of a real table would be significant.
+fn spread_genes(data: &Expression) -> Vec<usize> {
+    let most = (6.0 / data.n_samples() as f64).max(0.15);
+    let is_spread = data.map_genes(|_, mut values| {
+        crate::stats::standardise(&mut values);
+        values.iter().map(|value| value.powi(4)).sum::<f64>() <= most
+    });
+    (0..data.n_genes()).filter(|&gene| is_spread[gene]).collect()
 }

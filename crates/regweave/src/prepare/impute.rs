@@ -49,7 +49,7 @@ impl Missing {
 }
 
 /// Genes are worked on in blocks of this many.
-const BLOCK: usize = 128;
+const BLOCK: usize = 64;
 const MOST_ROUNDS: usize = 1000;
 /// Components that are followed beside the wanted ones, which makes those converge faster.
 const SPARE: usize = 4;
@@ -66,16 +66,21 @@ struct Completion<'a> {
 
 impl Completion<'_> {
     /// Refills a block of genes from the `axes` that have a `shrinkage`. Returns the axes times the block's cross
-    /// products, its sum of squares, and the largest change in standard deviations.
+    /// products, its sum of squares, and the largest typical change of a gene's gaps in standard deviations.
     fn refill(&self, block: &mut [f64], gaps: &[Vec<usize>], axes: &[f64], shrinkage: &[f64]) -> (Vec<f64>, f64, f64) {
         let (n, n_axes) = (self.n_samples, axes.len() / self.n_samples);
-        let mut centred = block.to_vec();
+        let (mut centred, mut fitted) = (block.to_vec(), vec![0.0; n]);
         let centre = |row: &mut [f64]| {
             let mean = stats::mean(row);
-            vectorised!(row.iter_mut().for_each(|value| *value -= mean));
+            vectorised!(for value in &mut *row {
+                *value -= mean;
+            });
             let deviation = (simd::dot(row, row) / n as f64).sqrt().max(f64::MIN_POSITIVE);
             if self.scaled {
-                vectorised!(row.iter_mut().for_each(|value| *value *= 1.0 / deviation));
+                let scale = 1.0 / deviation;
+                vectorised!(for value in &mut *row {
+                    *value *= scale;
+                });
             }
             (mean, deviation)
         };
@@ -86,16 +91,15 @@ impl Completion<'_> {
         for (((row, gaps), loadings), (mean, deviation)) in
             block.chunks_mut(n).zip(gaps).zip(loadings.chunks(n_axes)).zip(moments)
         {
-            for &sample in gaps {
-                let fitted: f64 = shrinkage
-                    .iter()
-                    .zip(loadings)
-                    .enumerate()
-                    .map(|(axis, (shrinkage, loading))| shrinkage * loading * axes[axis * n + sample])
-                    .sum();
-                let value = mean + if self.scaled { fitted * deviation } else { fitted };
-                change = change.max((std::mem::replace(&mut row[sample], value) - value).abs() / deviation);
-            }
+            fitted.fill(mean);
+            vectorised!(for ((shrinkage, loading), axis) in shrinkage.iter().zip(loadings).zip(axes.chunks(n)) {
+                simd::add_scaled(&mut fitted, shrinkage * loading * if self.scaled { deviation } else { 1.0 }, axis);
+            });
+            let moved: f64 = gaps
+                .iter()
+                .map(|&sample| (std::mem::replace(&mut row[sample], fitted[sample]) - fitted[sample]).powi(2))
+                .sum();
+            change = change.max((moved / gaps.len().max(1) as f64).sqrt() / deviation);
         }
         (products, simd::dot(&centred, &centred), change)
     }
@@ -187,7 +191,7 @@ pub(super) fn by_components(work: &mut Work, options: &Preparation, context: &Co
     values.chunks_mut(n_samples).for_each(|row| Missing::Mean.fill("", row, 0));
     let completion = Completion { n_samples, scaled: !options.unscaled, gaps: &gaps, context };
     let components = options.components.map_or_else(|| completion.cross_validate(values, most.min(20)), Ok)?;
-    let settled = completion.run(values, components, 1e-8)?;
+    let settled = completion.run(values, components, 2e-8)?;
     let how = if options.components.is_none() { ", chosen by cross-validation" } else { "" };
     work.notes.push(format!(
         "imputation uses {components} components{how}{}",

@@ -252,6 +252,17 @@ fn the_best_edges_are_the_start_of_the_whole_ranking() {
 }
 
 #[test]
+fn genes_with_one_outlier_do_not_hide_the_others() {
+    let related = related(80, 9);
+    let spikes = (0..200).map(|gene| (0..80).map(|sample| 0.5 * f64::from(sample == gene * 7 % 80)).collect());
+    let rows: Vec<Vec<f64>> = (0..35).map(|gene| related.gene(gene)).chain(spikes).collect();
+    assert!(
+        own("correlation", &prepared(table(&regweave::data::Table::numbered("G", 235).join(" "), &rows))).edges.len()
+            > 50
+    );
+}
+
+#[test]
 fn tests_keep_their_error_rate_with_and_without_ties() {
     for (seed, shape) in [(1, (|x| x) as fn(f64) -> f64), (2, |x| (x - 0.8).max(0.0))] {
         let data = prepared(Draw::new(seed).noise(120, 80, shape));
