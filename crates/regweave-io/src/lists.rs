@@ -74,7 +74,7 @@ pub fn read_sheet(path: &Path) -> Result<SampleSheet> {
     with_text(path, |text| {
         const HEADINGS: [&str; 4] = ["sample", "samples", "sampleid", "samplename"];
         let mut records = Records::new(text, 2)?;
-        records.skip_to_header(&HEADINGS);
+        records.find_header(&HEADINGS);
         let (mut headings, rows): (_, Vec<_>) =
             (records.row(0), (1..records.lines.len()).map(|at| records.row(at)).collect());
         let mut names = records.column(&HEADINGS);

@@ -7,9 +7,16 @@ use calamine::{DataRef, Reader, Xlsx, XlsxError};
 use regweave::{Error, Result, bad_input, examples};
 
 use crate::source::check_size;
+use crate::text::cells::unguard;
 
 fn damaged(cause: XlsxError) -> Error {
     Error::Input(format!("this is not a whole .xlsx workbook ({cause}). If it is a zip archive, unpack it first"))
+}
+
+/// A string cell is taken as it stands, so what the text reader would strip as a guard against formulas gets one.
+fn write_text(line: &mut String, text: &str) -> std::fmt::Result {
+    let guard = if unguard(text) == text { "" } else { "'" };
+    write!(line, "\"{guard}{}\"", text.replace('"', "\"\""))
 }
 
 /// The text of a sheet, and the number of cells that are filled.
@@ -36,10 +43,8 @@ fn sheet_text(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, limit: u64) -> Res
             DataRef::Float(value) if value.fract() != 0.0 => line.write_str(zmij::Buffer::new().format(*value)),
             DataRef::Float(value) => write!(line, "{value}"),
             DataRef::Int(value) => write!(line, "{value}"),
-            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-                write!(line, "\"{}\"", text.replace('"', "\"\""))
-            }
-            DataRef::SharedString(text) => write!(line, "\"{}\"", text.replace('"', "\"\"")),
+            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => write_text(line, text),
+            DataRef::SharedString(text) => write_text(line, text),
             DataRef::Bool(value) => line.write_str(if *value { "TRUE" } else { "FALSE" }),
             DataRef::DateTime(date) => {
                 let (year, month, day, ..) = date.to_ymd_hms_milli();

@@ -6,6 +6,7 @@ use regweave::{Result, bad_input};
 
 use super::cells::{self, DELIMITERS, Line};
 use super::layout::{filled, is_index, is_sentence, median, sample, used};
+use super::numbers::parse_any;
 
 /// The rows of a small table, without its title, comments, footer, row numbers and empty leading columns.
 pub(crate) struct Records<'a> {
@@ -13,6 +14,8 @@ pub(crate) struct Records<'a> {
     pub delimiter: u8,
     /// The usual number of cells in a row.
     pub width: usize,
+    /// The last line that was taken for a title.
+    title: Option<Line<'a>>,
     /// How many leading cells are left out of the first row, and of the others.
     skipped: [usize; 2],
 }
@@ -47,7 +50,7 @@ impl<'a> Records<'a> {
         lines.pop_if(|line| {
             start + 1 < end && line.cells(delimiter).next().is_some_and(|name| super::is_summary(&name))
         });
-        lines.drain(..start);
+        let title = lines.drain(..start).next_back();
 
         let some: Vec<Vec<Cow<str>>> = sample(&lines).map(|line| line.split(delimiter)).collect();
         let empty = some.iter().map(|cells| cells.iter().take_while(|cell| cell.is_empty()).count()).min().unwrap_or(0);
@@ -59,7 +62,7 @@ impl<'a> Records<'a> {
             && is_index(body.filter_map(|cells| cells.get(empty)))
             && (is_short || some[0][empty].is_empty());
         let skipped = [empty + usize::from(numbered && !is_short), empty + usize::from(numbered)];
-        Ok(Self { lines, delimiter, width: width - usize::from(numbered), skipped })
+        Ok(Self { lines, delimiter, width: width - usize::from(numbered), title, skipped })
     }
 
     pub fn row(&self, at: usize) -> Vec<Cow<'a, str>> {
@@ -78,11 +81,20 @@ impl<'a> Records<'a> {
         }
     }
 
-    /// Drops a row of group labels above the header, which is known by one of `words`.
-    pub fn skip_to_header(&mut self, words: &[&str]) {
+    /// Makes the header, which is known by one of `words`, the first row. Group labels may stand above it; and R heads
+    /// row names and one column with a single cell, which looks like a title until the row below turns out to be data.
+    pub fn find_header(&mut self, words: &[&str]) {
         let is_header = |at: usize| self.row(at).iter().any(|heading| words.contains(&&*cells::plain_word(heading)));
-        if self.lines.len() > 2 && !is_header(0) && is_header(1) {
+        let is_value = |cell: &Cow<str>| {
+            parse_any(cell).is_some() || (1..self.lines.len()).any(|at| self.row(at).get(1) == Some(cell))
+        };
+        if is_header(0) {
+            return;
+        }
+        if self.lines.len() > 2 && is_header(1) {
             self.lines.remove(0);
+        } else if let Some(title) = self.title.filter(|_| self.width == 2 && self.row(0).get(1).is_some_and(is_value)) {
+            self.lines.insert(0, title);
         }
     }
 
