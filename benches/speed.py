@@ -21,7 +21,7 @@ import pandas as pd
 
 ROOT = Path(__file__).parents[1]
 COMMAND = str(ROOT / "target" / "release" / "regweave")
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"], "1")
 
 # A peer's code finds the table as `x`, with samples in rows, and sets `answer` after the part that is timed.
 R = """x <- t(as.matrix(read.delim("{path}", row.names = 1)))
@@ -32,7 +32,8 @@ spent <- system.time({{ {timed} }})
 cat("\\n", spent[[1]] + spent[[2]], format({answer}, digits = 12), "\\n")"""
 PYTHON = """import time, numpy as np, pandas as pd
 path = "{path}"
-x = pd.read_csv(path, sep="\\t", index_col=0).to_numpy().T
+frame = pd.read_csv(path, sep="\\t", index_col=0)
+x = frame.to_numpy().T
 {setup}
 started = time.process_time()
 {timed}
@@ -89,6 +90,13 @@ BNLEARN = Peer(
     'g <- hc(x, score = "bic-g")',
     "BIC(g, x) - BIC(empty.graph(names(x)), x)",
 )
+
+
+def neighbours(count: int) -> Peer:
+    timed = f"kneighbors_graph(x.T - x.mean(0)[:, None], {count}, metric='cosine')"
+    return Peer("scikit-learn neighbours alone", "python", "from sklearn.neighbors import kneighbors_graph", timed)
+
+
 JOBS = [
     *(
         Job(f"infer {name} --epsilon 0.03", "dream3/knockout100_yeast1", OCTAVE)
@@ -116,6 +124,12 @@ JOBS = [
         best_scores,
     ),
     Job(
+        "infer correlation --correlation kendall --edges 1000",
+        "1000x200",
+        Peer("pcaPP cor.fk", "debian", "library(pcaPP)", "r <- cor.fk(x)", "best(r)"),
+        best_scores,
+    ),
+    Job(
         "infer wgcna --tom",
         "5000x500",
         Peer(
@@ -128,8 +142,8 @@ JOBS = [
         ),
         best_scores,
     ),
-    Job("infer symmetric-n", "5000x500"),
-    Job("infer asymmetric-n --regulators @", SUBTILIS),
+    Job("infer symmetric-n", "5000x500", neighbours(5)),
+    Job("infer asymmetric-n --regulators @", SUBTILIS, neighbours(50)),
     Job("infer parcora --alpha 0.01", "1000x200", PCALG),
     Job(
         "infer ggm --edges 100000",
@@ -152,6 +166,18 @@ JOBS = [
             "from sklearn.covariance import graphical_lasso",
             "k = graphical_lasso(np.corrcoef(x.T), 0.3, tol=1e-4)[1]",
             "np.sort(np.abs(np.triu(k / np.sqrt(np.outer(np.diag(k), np.diag(k))), 1)).ravel())[-1000:].sum()",
+        ),
+        best_scores,
+    ),
+    Job(
+        "infer glasso --lambda 0.3",
+        "1000x200",
+        Peer(
+            "glassoFast",
+            "glassofast",
+            "library(glassoFast); rho <- `diag<-`(matrix(0.3, ncol(x), ncol(x)), 0)",
+            "k <- glassoFast(crossprod(scale(x)) / (nrow(x) - 1), rho)$wi",
+            "best(cov2cor(k))",
         ),
         best_scores,
     ),
@@ -190,8 +216,28 @@ JOBS = [
     ),
     *(Job(f"infer {name}", "1000x200") for name in ("sa-clr", "mi3", "cmi", "dcm", "mi-cmi")),
     Job("infer forest", "100x100", Peer("GENIE3", 27.9)),
+    Job(
+        "infer forest",
+        "100x100",
+        Peer(
+            "scikit-learn forests",
+            "python",
+            "from sklearn.ensemble import RandomForestRegressor as Forest",
+            "for j, y in enumerate(x.T): Forest(1000, max_features='sqrt').fit(np.delete(x, j, 1), y)",
+        ),
+    ),
     Job("infer forest --regulators @ --trees 300", SUBTILIS, Peer("GENIE3, on 45% of the targets", 863.0)),
-    Job("infer consensus --regulators @", SUBTILIS, Peer("rustscenic", 23.0)),
+    Job(
+        "infer consensus --regulators @",
+        SUBTILIS,
+        Peer(
+            "rustscenic",
+            "python",
+            "import pathlib, rustscenic.grn; "
+            "names = pathlib.Path(path).with_name('regulators.txt').read_text().split()",
+            "rustscenic.grn.infer(frame.T, names, verbose=False)",
+        ),
+    ),
     Job(
         "prepare --missing pca --components 2",
         "gaps-5000x500",
@@ -212,10 +258,14 @@ JOBS = [
 
 
 def install(work: Path) -> None:
-    debian = ["r-cran-wgcna", "r-cran-parmigene", "libopenblas0-pthread", "time"]
+    debian = ["r-cran-wgcna", "r-cran-parmigene", "r-cran-pcapp", "libopenblas0-pthread", "time"]
     subprocess.run(["apt-get", "install", "-y", "--no-install-recommends", *debian], check=True)
-    subprocess.run([sys.executable, "-m", "pip", "install", "polars", "scikit-learn"], check=True)
-    for name, packages in [("r", ["r-bnlearn", "r-genenet"]), ("missmda", ["r-missmda"])]:
+    subprocess.run([sys.executable, "-m", "pip", "install", "polars", "rustscenic", "scikit-learn"], check=True)
+    for name, packages in [
+        ("r", ["r-bnlearn", "r-genenet"]),
+        ("missmda", ["r-missmda"]),
+        ("glassofast", ["r-glassofast"]),
+    ]:
         subprocess.run(["micromamba", "create", "-y", "-p", work / name, "-c", "conda-forge", *packages], check=True)
 
 

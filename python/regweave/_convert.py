@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like, is_numeric_dtype
+
+from . import _core
 
 Path = str | os.PathLike[str]
 
@@ -35,15 +38,41 @@ def _names(values: Any) -> list[str]:
     return list(map(str, values.tolist() if hasattr(values, "tolist") else values))
 
 
+def _edge_columns(frame: pd.DataFrame) -> dict[str, Any]:
+    """The positions of the source, the target and the rest, by the rules for files."""
+    if frame.shape[1] < 2:
+        raise ValueError("edges need two columns, regulator and target")
+    columns: dict[str, Any] = json.loads(_core.edge_columns(_names(frame.columns)))
+    return columns
+
+
+def network(frame: pd.DataFrame) -> object:
+    """The genes, the edges by gene number, and which edges are kept."""
+    columns = _edge_columns(frame)
+    cells = {name: frame.iloc[:, columns[name]] for name in ("score", "directed", "kept") if columns[name] is not None}
+    scores = np.asarray(cells.get("score", range(len(frame), 0, -1)), dtype=float)
+    if not np.isfinite(scores).all():
+        raise ValueError("the network has a score that is not a finite number")
+    scores = -np.log10(np.maximum(scores, 1e-300)) if columns["is_chance"] else scores
+    numbers, genes = pd.factorize(frame.iloc[:, [columns["source"], columns["target"]]].astype(str).to_numpy().ravel())
+    directed = cells["directed"].astype(bool).tolist() if "directed" in cells else [True] * len(frame)
+    edges = list(zip(numbers[0::2].tolist(), numbers[1::2].tolist(), scores.tolist(), directed, strict=True))
+    return list(genes), edges, cells["kept"].astype(bool).tolist() if "kept" in cells else None
+
+
 def _pairs(edges: Any) -> list[tuple[str, str]]:
     if isinstance(edges, pd.DataFrame):
-        source = next((name for name in ("source", "regulator", "TF") if name in edges), None)
-        edges = (edges[[source, "target"]] if source and "target" in edges else edges.iloc[:, :2]).to_numpy()
+        columns = _edge_columns(edges)
+        edges = edges.iloc[:, [columns["source"], columns["target"]]].to_numpy()
     elif hasattr(edges, "edges"):
         edges = edges.edges()
     elif isinstance(edges, dict | pd.Series):
         edges = [(key, one) for key, value in edges.items() for one in (value if is_list_like(value) else [value])]
     return [(str(first), str(second)) for first, second in edges if not pd.isna(second)]
+
+
+def _symbols(names: Any) -> list[tuple[str, str]]:
+    return _pairs(names.iloc[:, :2].to_numpy() if isinstance(names, pd.DataFrame) else names)
 
 
 def _sheet(frame: pd.DataFrame) -> tuple[list[str], list[tuple[str, list[str]]]]:
@@ -62,7 +91,7 @@ _LISTS = {
     "regulators": _list,
     "genes": _list,
     "exogenous": _list,
-    "names": _pairs,
+    "names": _symbols,
     "required": _pairs,
     "forbidden": _pairs,
     "structure": _pairs,
@@ -144,6 +173,7 @@ def truth(edges: Any) -> object:
     if is_path(edges):
         return os.fspath(edges)
     if isinstance(edges, pd.DataFrame) and edges.shape[1] > 2:
-        absent = edges.iloc[:, 2] == 0
+        columns = _edge_columns(edges)
+        absent = (edges.iloc[:, columns["third"]] == 0) & (columns["sign"] != columns["third"])
         return _pairs(edges[~absent]), _pairs(edges[absent])
     return _pairs(edges), []

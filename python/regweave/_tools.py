@@ -8,23 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from . import _convert, _core
 from ._network import Network
-
-
-def _edge_list(frame: pd.DataFrame) -> object:
-    ends = frame[["source", "target"]] if "source" in frame and "target" in frame else frame.iloc[:, :2]
-    others = frame.drop(columns=ends.columns)
-    scores = frame["score"] if "score" in frame else others.iloc[:, 0] if others.shape[1] else range(len(frame), 0, -1)
-    if not np.isfinite(np.asarray(scores, dtype=float)).all():
-        raise ValueError("the network has a score that is not a finite number")
-    numbers, genes = pd.factorize(ends.astype(str).to_numpy().ravel())
-    directed = frame["directed"].astype(bool).tolist() if "directed" in frame else [True] * len(frame)
-    edges = list(zip(numbers[0::2].tolist(), numbers[1::2].tolist(), scores, directed, strict=True))
-    return list(genes), edges, frame["kept"].astype(bool).tolist() if "kept" in frame else None
 
 
 def evaluate(network: Any, truth: Any, *, convention: str | None = None, pairs: str | None = None) -> dict[str, Any]:
@@ -35,7 +22,7 @@ def evaluate(network: Any, truth: Any, *, convention: str | None = None, pairs: 
     if isinstance(network, Network):
         given: object = network._outcome
     else:
-        given = _edge_list(network) if isinstance(network, pd.DataFrame) else os.fspath(network)
+        given = _convert.network(network) if isinstance(network, pd.DataFrame) else os.fspath(network)
     words = _convert.words({"convention": convention, "pairs": pairs})
     scores: dict[str, Any] = json.loads(_core.evaluate(given, _convert.truth(truth), words))
     return scores

@@ -197,3 +197,42 @@ def test_the_tutorial_runs():
 def test_the_manual_names_every_method():
     manual = "".join(page.read_text() for page in (ROOT / "docs" / "methods").glob("*.md"))
     assert [name for name in re.findall(r"^  (\S+)", run("methods").stdout, re.M) if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("corner", "rows", "columns"),
+    [
+        ("sample", ["ACTB", "GAPDH", "B2M"], [f"TCGA-0{at}" for at in range(5)]),
+        ("TIMELESS", ["A", "B", "C", "D", "E"], ["s1", "s2", "s3"]),
+    ],
+)
+def test_a_misleading_corner_does_not_turn_the_table(corner, rows, columns):
+    values = [[0.5 + row * column % 7 for column in range(len(columns))] for row in range(1, len(rows) + 1)]
+    pd.DataFrame(values, rows, columns).to_csv("in.tsv", sep="\t", index_label=corner)
+    assert list(table(run("prepare", "in.tsv").stdout)["gene"]) == rows
+
+
+def test_a_sheet_with_decimal_commas_equals_one_with_points(demo):
+    sheet = pd.DataFrame({"age": [at % 13 / 4 for at in range(len(demo))]}, index=demo.index.rename("sample"))
+    sheet.to_csv("points.csv")
+    sheet.to_csv("commas.csv", sep=";", decimal=",")
+    points, commas = (
+        run("prepare", DATA, "--samples", name, "--covariates", "age").stdout for name in ("points.csv", "commas.csv")
+    )
+    assert points == commas
+
+
+def test_standard_output_by_its_path_is_appended_to():
+    Path("log").write_text("earlier\n")
+    with open("log", "a") as log:
+        subprocess.run([COMMAND, "infer", "clr", DATA, "-q", "-o", "/dev/stdout"], stdout=log, check=True)
+    assert Path("log").read_text() == "earlier\n" + run("infer", "clr", DATA).stdout and os.listdir() == ["log"]
+    assert "files of their own" in run("infer", "clr", DATA, "--report", "-", code=2).stderr
+
+
+def test_simulate_keeps_a_file_that_was_edited():
+    run("simulate", "-o", "made")
+    run("simulate", "--seed", 2, "-o", "made")
+    Path("made/truth.tsv").write_text("mine")
+    assert "--force" in run("simulate", "-o", "made", code=1).stderr
+    assert Path("made/truth.tsv").read_text() == "mine"

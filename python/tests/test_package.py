@@ -136,3 +136,23 @@ def test_the_stubs_are_in_step():
     assert runpy.run_path(ROOT / "scripts" / "option_stubs.py")["stub"]() == (package / "_options.pyi").read_text()
     declared = {getattr(node, "name", None) for node in ast.parse((package / "_core.pyi").read_text()).body}
     assert declared - {None} == {name for name in dir(regweave._core) if not name.startswith("_")} - {"VERSION"}
+
+
+def test_a_frame_of_edges_is_read_as_its_file_is(demo):
+    edges = regweave.infer(demo, "forest", trees=20).edges
+    frame = pd.DataFrame({"target": edges["target"], "TF": edges["source"], "pvalue": np.exp(-edges["score"])})
+    truth = pd.read_csv(DEMO / "truth.tsv", sep="\t").iloc[:, :2].assign(sign=0)
+    frame.to_csv("net.tsv", sep="\t", index=False)
+    truth.to_csv("truth.tsv", sep="\t", index=False)
+    found = [
+        regweave.evaluate(*pair)["directed"] for pair in [(frame, truth), ("net.tsv", "truth.tsv"), (edges, truth)]
+    ]
+    assert [scores["auroc"] for scores in found] == pytest.approx([found[2]["auroc"]] * 3) and found[2]["auroc"] > 0.8
+
+
+def test_pyscenic_is_not_given_a_ranking_cut_by_default():
+    data = regweave.simulate(500, 20).expression
+    with pytest.raises(ValueError, match="whole ranking"):
+        regweave.infer(data, "clr", edges=None).write("net.tsv", format="pyscenic")
+    regweave.infer(data, "clr", edges=5).write("net.tsv", format="pyscenic")
+    assert len(Path("net.tsv").read_text().splitlines()) == 11

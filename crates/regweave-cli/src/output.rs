@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use regweave::data::Network;
 use regweave::evaluate::{Scoring, Truth};
 use regweave::{Error, Result, bad_usage, structure};
-use regweave_io::write::{Format, Staged, check_destination, stage, write_network, write_rows};
+use regweave_io::write::{Format, Staged, check_destination, is_stream, stage, write_network, write_rows};
 use regweave_report::Shown;
 
 use crate::job::Outcome;
@@ -89,6 +89,14 @@ pub fn gene_table(network: &Network) -> (Vec<usize>, Vec<usize>) {
 }
 
 impl Outcome {
+    /// Whether this is a ranking that was cut short without the user asking.
+    fn is_cut_by_default(&self) -> bool {
+        let options = &self.record.options;
+        let is_default = options.get("edges").is_some_and(|edges| edges == "own")
+            && options.get("min_score").is_none_or(|least| least.is_null());
+        is_default && self.network.kept().is_none() && self.network.edges.len() == regweave::DEFAULT_LENGTH
+    }
+
     /// The report on this network alone.
     pub fn page(&self, truth: Option<(&Truth, &Scoring)>) -> Result<String> {
         let label = format!(
@@ -108,9 +116,7 @@ impl Outcome {
 impl Outputs {
     /// A record goes beside a file, but not beside a device or a pipe.
     fn record(&self) -> Option<PathBuf> {
-        file(self.output.as_deref())
-            .filter(|path| !path.starts_with("/dev") && (path.is_file() || !path.exists()))
-            .map(record_path)
+        file(self.output.as_deref()).filter(|path| !is_stream(path)).map(record_path)
     }
 
     /// Refuses, before any work, files that cannot be written or that would overwrite an input or each other.
@@ -128,6 +134,9 @@ impl Outputs {
         self.output.as_deref().map(Format::check_ending).transpose()?;
         let absolute = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         for (at, path) in outputs.iter().enumerate() {
+            if path == Path::new("-") {
+                bad_usage!("standard output is for the network. Give --report and --gene-table files of their own");
+            }
             if outputs[..at].iter().any(|other| absolute(other) == absolute(path)) {
                 bad_usage!("{} is named for two outputs. Give each a file of its own", path.display());
             }
@@ -142,6 +151,12 @@ impl Outputs {
     /// Writes all files, or none.
     pub fn write(&self, outcome: &Outcome, truth: Option<&Truth>) -> Result<()> {
         let (network, path) = (&outcome.network, self.output.as_deref().unwrap_or(Path::new("-")));
+        if self.format == Some(Format::Pyscenic) && outcome.is_cut_by_default() {
+            bad_usage!(
+                "pySCENIC takes its thresholds from the whole ranking, and this holds only the best {}. Infer it with --edges all, or with --edges M to choose a cut",
+                network.edges.len()
+            );
+        }
         let content = |out: &mut dyn Write| {
             write_network(out, network, self.format.unwrap_or(Format::of(path)), Format::delimiter(path))
         };

@@ -22,7 +22,8 @@ pub mod write;
 mod xlsx;
 
 pub use lists::{read_list, read_pairs, read_sheet, read_truth};
-pub use network::read_network;
+pub use network::{EdgeColumns, read_network};
 pub use orientation::{Axis, Hints};
 pub use read::{Loaded, Reading, files_of, parse_table, read_table};
+pub use source::checksum;
 pub use text::Decimal;

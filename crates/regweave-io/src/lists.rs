@@ -8,8 +8,8 @@ use regweave::{Result, bad_input, examples};
 
 use crate::network::Ends;
 use crate::source::with_text;
-use crate::text::cells::unguard;
-use crate::text::numbers::{is_missing, parse_any};
+use crate::text::cells::{plain_word, unguard};
+use crate::text::numbers::{self, is_missing, parse_any};
 use crate::text::records::Records;
 
 const NAME_HEADINGS: [&str; 17] = [
@@ -69,6 +69,22 @@ pub fn read_pairs(path: &Path) -> Result<Vec<(String, String)>> {
     })
 }
 
+/// A column of numbers with a point as their only mark, and its gaps empty. Labels, and numbers that could be read two
+/// ways, stay as they are.
+fn plain_numbers(cells: Vec<String>, delimiter: u8) -> Vec<String> {
+    if !cells.iter().all(|cell| is_missing(cell) || parse_any(cell).is_some())
+        || cells.iter().all(|cell| is_missing(cell))
+    {
+        return cells;
+    }
+    let decimal = numbers::detect(cells.iter().map(String::as_str), delimiter);
+    let plain = |cell: String| match is_missing(&cell) {
+        true => String::new(),
+        false => numbers::parse(&cell, decimal).map_or(cell, |value| value.to_string()),
+    };
+    cells.into_iter().map(plain).collect()
+}
+
 /// Reads a sample sheet. The samples are in the column headed `sample`, or else the first.
 pub fn read_sheet(path: &Path) -> Result<SampleSheet> {
     with_text(path, |text| {
@@ -91,33 +107,43 @@ pub fn read_sheet(path: &Path) -> Result<SampleSheet> {
         let cells = |column: usize| {
             rows.iter().map(|row| row.get(column).map(|cell| unguard(cell)).unwrap_or_default()).collect()
         };
+        let plain = |heading: &str, cells| match &*plain_word(heading) {
+            "perturbed" | "series" => cells,
+            _ => plain_numbers(cells, records.delimiter),
+        };
         let others = headings.iter().enumerate().filter(|&(column, heading)| column != names && !heading.is_empty());
         Ok(SampleSheet {
             samples: cells(names),
-            columns: others.map(|(column, heading)| (heading.to_string(), cells(column))).collect(),
+            columns: others.map(|(column, heading)| (heading.to_string(), plain(heading, cells(column)))).collect(),
         })
     })
 }
 
-/// Reads edges from regulator to target. A row whose third cell is 0, as in DREAM's gold standards, marks an absent edge.
+/// Reads edges from regulator to target. A row whose third cell is 0, as in DREAM's gold standards, marks an absent edge,
+/// unless that column is headed as a sign.
 pub fn read_truth(path: &Path) -> Result<Truth> {
     with_text(path, |text| {
         let records = Records::new(text, 2)?;
         let ends = Ends::find(&records)?;
-        let is_flag = |at: usize| records.row(at).get(ends.third).is_some_and(|cell| ["0", "1"].contains(&&**cell));
+        let third = ends.columns.third;
+        let is_flag = |at: usize| records.row(at).get(third).is_some_and(|cell| ["0", "1"].contains(&&**cell));
         let (mut truth, some) = (Truth::default(), ends.first_row..records.lines.len().min(100));
         let has_flags = 2 * some.clone().filter(|&at| is_flag(at)).count() > some.len();
         for at in ends.first_row..records.lines.len() {
             let row = records.row(at);
-            if has_flags && row.get(ends.third).is_none_or(|cell| parse_any(cell).is_none()) {
+            if has_flags
+                && ends.columns.sign != Some(third)
+                && row.get(third).is_none_or(|cell| parse_any(cell).is_none())
+            {
                 bad_input!(
                     "line {} has neither 0 nor 1 in column {}, as the other lines do",
                     records.lines[at].number,
-                    ends.third + 1
+                    third + 1
                 );
             }
             let is_absent = row
-                .get(ends.third)
+                .get(third)
+                .filter(|_| ends.columns.sign != Some(third))
                 .is_some_and(|cell| parse_any(cell) == Some(0.0) || cell.eq_ignore_ascii_case("false"));
             if is_absent { &mut truth.absent } else { &mut truth.edges }.push(ends.names(&records, at, &row)?);
         }

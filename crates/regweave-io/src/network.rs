@@ -8,7 +8,7 @@ use regweave::data::{Edge, Network};
 use regweave::{Result, bad_input, examples};
 
 use crate::source::with_text;
-use crate::text::cells::unguard;
+use crate::text::cells::{plain_word, unguard};
 use crate::text::numbers::{self, is_missing, parse_any};
 use crate::text::records::Records;
 
@@ -28,12 +28,65 @@ const SOURCES: [&str; 12] = [
 ];
 const TARGETS: [&str; 9] = ["target", "targetgene", "to", "gene2", "geneb", "node2", "protein2", "child", "gene"];
 
+const SIGNS: [&str; 3] = ["sign", "regulation", "mor"];
+const SCORES: [&str; 8] =
+    ["score", "importance", "edgeweight", "weight", "confidence", "likelihood", "mi", "correlation"];
+const CHANCES: [&str; 8] = ["p", "pvalue", "pval", "padj", "q", "qvalue", "qval", "fdr"];
+
+/// What the columns of a table of edges hold, by their positions.
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+pub struct EdgeColumns {
+    /// The regulator.
+    pub source: usize,
+    /// The target.
+    pub target: usize,
+    /// Whether the headings name those two; if not, they come first.
+    pub are_named: bool,
+    /// The score: the column so headed, or else the first that is nothing else.
+    pub score: Option<usize>,
+    /// Whether that is a p-value, so that its negative logarithm is the score.
+    pub is_chance: bool,
+    /// The sign.
+    pub sign: Option<usize>,
+    /// Whether an edge is directed.
+    pub directed: Option<usize>,
+    /// Whether it is kept.
+    pub kept: Option<usize>,
+    /// The first column that is neither gene. In a reference, 0 there marks an absent edge.
+    pub third: usize,
+}
+
+impl EdgeColumns {
+    /// For a table of `width` columns with these headings, or with none.
+    pub fn new<S: AsRef<str>>(headings: &[S], width: usize) -> Self {
+        let words: Vec<String> = headings.iter().map(|heading| plain_word(heading.as_ref())).collect();
+        let find = |wanted: &[&str], endings: &[&str]| {
+            let is = |word: &str, stem: &str| word.strip_prefix(stem).is_some_and(|rest| endings.contains(&rest));
+            wanted.iter().find_map(|stem| words.iter().position(|word| is(word, stem)))
+        };
+        let gene = |wanted| find(wanted, &[""]).or_else(|| find(wanted, &["name", "symbol", "id", "gene", "s"]));
+        let named = gene(&SOURCES).zip(gene(&TARGETS)).filter(|(source, target)| source != target);
+        let (source, target) = named.unwrap_or((0, 1));
+        let [sign, directed, kept, by_size, by_chance] =
+            [&SIGNS[..], &["directed"], &["kept"], &SCORES, &CHANCES].map(|wanted| find(wanted, &[""]));
+        let is_free = |column: &usize| ![Some(source), Some(target), sign, directed, kept].contains(&Some(*column));
+        Self {
+            source,
+            target,
+            are_named: named.is_some(),
+            score: by_size.or(by_chance).or((0..width).find(is_free)),
+            is_chance: by_size.is_none() && by_chance.is_some(),
+            sign,
+            directed,
+            kept,
+            third: (0..3).find(|&at| at != source && at != target).unwrap_or(2),
+        }
+    }
+}
+
 /// Where the two genes of each row are.
 pub(crate) struct Ends {
-    source: usize,
-    target: usize,
-    /// The first other column.
-    pub third: usize,
+    pub columns: EdgeColumns,
     /// 1 if there is a header.
     pub first_row: usize,
 }
@@ -49,13 +102,12 @@ impl Ends {
             && is_number(&records.row(1), 2)
             && first.get(2).is_some_and(|cell| !is_missing(cell))
             && !is_number(&first, 2);
-        let (source, target, has_header) = match (records.column(&SOURCES), records.column(&TARGETS)) {
-            // Simulated genes can be called Gene1 and Gene2; a heading does not come up again as a gene.
-            (Some(source), Some(target)) if !is_number(&first, 2) && !recurs(records, &first, [source, target]) => {
-                (source, target, true)
-            }
-            _ => (0, 1, over_numbers),
-        };
+        let headed = EdgeColumns::new(&first, records.width);
+        // Simulated genes can be called Gene1 and Gene2; a heading does not come up again as a gene.
+        let has_header = over_numbers
+            || (headed.are_named && !is_number(&first, 2) && !recurs(records, &first, [headed.source, headed.target]));
+        let columns = if has_header { headed } else { EdgeColumns::new(&first[..0], records.width) };
+        let target = columns.target;
         let is_score = |at: usize| {
             records.row(at).iter().skip(target).any(|cell| parse_any(cell).is_some_and(|value| value.fract() != 0.0))
         };
@@ -68,18 +120,13 @@ impl Ends {
         {
             bad_input!("this looks like a matrix. Give a list of edges, with regulator and target in each row");
         }
-        Ok(Self {
-            source,
-            target,
-            third: (0..3).find(|&at| at != source && at != target).unwrap_or(2),
-            first_row: usize::from(has_header),
-        })
+        Ok(Self { columns, first_row: usize::from(has_header) })
     }
 
     pub fn names(&self, records: &Records, at: usize, row: &[Cow<str>]) -> Result<(String, String)> {
         Ok((
-            unguard(records.cell(at, row, self.source, "regulator")?),
-            unguard(records.cell(at, row, self.target, "target")?),
+            unguard(records.cell(at, row, self.columns.source, "regulator")?),
+            unguard(records.cell(at, row, self.columns.target, "target")?),
         ))
     }
 }
@@ -101,14 +148,7 @@ pub fn read_network(path: &Path) -> Result<Network> {
     with_text(path, |text| {
         let records = Records::new(text, 2)?;
         let ends = Ends::find(&records)?;
-        let headed = |words: &[&str]| records.column(words).filter(|_| ends.first_row == 1);
-        let (sign, directed, kept) = (headed(&["sign", "regulation", "mor"]), headed(&["directed"]), headed(&["kept"]));
-        let by_size =
-            headed(&["score", "importance", "edgeweight", "weight", "confidence", "likelihood", "mi", "correlation"]);
-        let by_chance =
-            headed(&["p", "pvalue", "pval", "padj", "q", "qvalue", "qval", "fdr"]).filter(|_| by_size.is_none());
-        let score = by_size.or(by_chance).or((ends.third..records.width)
-            .find(|&column| ![sign, directed, kept, Some(ends.target)].contains(&Some(column))));
+        let EdgeColumns { score, is_chance, sign, directed, kept, .. } = ends.columns;
         let rows = ends.first_row..records.lines.len();
         let some: Vec<_> = rows.clone().take(500).filter_map(|at| records.row(at).into_iter().nth(score?)).collect();
         let decimal = numbers::detect(some.iter().map(|cell| &**cell), records.delimiter);
@@ -137,9 +177,8 @@ pub fn read_network(path: &Path) -> Result<Network> {
                 })
             });
             let value = number(score, "score", (records.lines.len() - at) as f64)?;
-            let edge =
-                Edge::between(source, target, if by_chance.is_some() { -value.max(1e-300).log10() } else { value })
-                    .signed(number(sign, "sign", 0.0)?);
+            let edge = Edge::between(source, target, if is_chance { -value.max(1e-300).log10() } else { value })
+                .signed(number(sign, "sign", 0.0)?);
             network.edges.push(Edge { directed: number(directed, "direction", 1.0)? != 0.0, ..edge });
             flags.push(number(kept, "`kept` flag", 1.0)? != 0.0);
         }

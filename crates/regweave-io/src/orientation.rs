@@ -35,29 +35,36 @@ impl Default for Hints<'_> {
 
 /// Where the genes are, by the heading of the row names. In `gene\sample` the first word counts.
 pub(crate) fn corner_axis(corner: &str) -> Option<Axis> {
-    const GENES: [&str; 12] = [
-        "gene",
-        "symbol",
-        "probe",
-        "protein",
-        "feature",
-        "transcript",
-        "id_ref",
-        "ensembl",
-        "entrez",
-        "uniprot",
-        "locus",
-        "orf",
-    ];
+    const GENES: [&str; 11] =
+        ["gene", "symbol", "probe", "protein", "feature", "transcript", "ensembl", "entrez", "uniprot", "locus", "orf"];
     const SAMPLES: [&str; 10] =
         ["sample", "cell", "strain", "time", "barcode", "condition", "patient", "subject", "experiment", "individual"];
-    let corner = corner.to_lowercase();
-    let first = |words: &[&str]| words.iter().filter_map(|word| corner.find(word)).min();
-    [(first(&GENES), Axis::Rows), (first(&SAMPLES), Axis::Columns)]
-        .into_iter()
-        .filter(|(at, _)| at.is_some())
-        .min_by_key(|(at, _)| *at)
-        .map(|(_, axis)| axis)
+    const ENDINGS: [&str; 14] = [
+        "",
+        "id",
+        "name",
+        "symbol",
+        "set",
+        "setid",
+        "point",
+        "line",
+        "type",
+        "barcode",
+        "tag",
+        "gene",
+        "geneid",
+        "accession",
+    ];
+    // Whole words only, or TIMELESS would be a heading.
+    let is_among = |word: &str, stems: &[&str]| {
+        let is_ending = |rest: &str| ENDINGS.contains(&rest.strip_suffix('s').unwrap_or(rest));
+        stems.iter().any(|stem| word.strip_prefix(stem).is_some_and(is_ending))
+    };
+    let axis_of = |word: &str| match (is_among(word, &GENES), is_among(word, &SAMPLES)) {
+        (true, _) => Some(Axis::Rows),
+        (_, is_sample) => is_sample.then_some(Axis::Columns),
+    };
+    corner.to_lowercase().replace("id_ref", "probe").split(|symbol: char| !symbol.is_alphabetic()).find_map(axis_of)
 }
 
 /// Whether `name` has the shape of `pattern`, in which `9` is a digit and `a` a capital letter.
@@ -68,7 +75,8 @@ fn starts_like(name: &str, pattern: &str) -> bool {
     name.len() >= pattern.len() && name.bytes().zip(pattern.bytes()).all(fits)
 }
 
-/// 1 if most names are ids of genes from a public catalogue, -1 if of samples, and otherwise 0.
+/// 1 if most names are ids of genes from a public catalogue or some are symbols that any genome-wide table has, -1 if
+/// most are ids of samples, and otherwise 0.
 fn id_kind(names: &[String]) -> i32 {
     const GENES: [&str; 9] = [
         "ENSa999999",
@@ -82,13 +90,17 @@ fn id_kind(names: &[String]) -> i32 {
         "NM_999",
     ];
     const SAMPLES: [&str; 5] = ["GSM999", "SRR999", "ERR999", "TCGA-", "GTEX-"];
+    const SYMBOLS: [&str; 8] = ["ACTB", "GAPDH", "B2M", "EEF1A1", "HPRT1", "RPLP0", "TP53", "UBC"];
+    let is_symbol = |name: &&String| SYMBOLS.iter().any(|symbol| name.eq_ignore_ascii_case(symbol));
     let is_barcode = |name: &str| name.bytes().take_while(|byte| b"ACGT".contains(byte)).count() >= 12;
     let most = |test: &dyn Fn(&str) -> bool| 2 * names.iter().filter(|name| test(name)).count() > names.len();
-    i32::from(most(&|name| name.ends_with("_at") || GENES.iter().any(|pattern| starts_like(name, pattern))))
-        - i32::from(most(&|name| is_barcode(name) || SAMPLES.iter().any(|pattern| starts_like(name, pattern))))
+    i32::from(
+        names.iter().filter(is_symbol).count() > 2
+            || most(&|name| name.ends_with("_at") || GENES.iter().any(|pattern| starts_like(name, pattern))),
+    ) - i32::from(most(&|name| is_barcode(name) || SAMPLES.iter().any(|pattern| starts_like(name, pattern))))
 }
 
-/// Decides from the corner cell, the user's lists, or which axis has names; `named` holds those of rows and columns.
+/// Decides from the user's lists, the corner cell, or the names themselves; `named` holds those of rows and columns.
 pub(crate) fn decide(
     corner: &str,
     named: (Option<&[String]>, Option<&[String]>),
@@ -114,7 +126,22 @@ pub(crate) fn decide(
     let has_names = |names: &[String]| {
         i32::from(!names.is_empty() && !is_index(names.iter().map(|name| name.trim_start_matches('V'))))
     };
-    match corner_axis(corner).or_else(by_lists).or_else(|| by(&has_names)).or_else(|| by(&id_kind)) {
+    // The corner can head the names across as well as those below it: Xena's tables of genes in rows have `sample` there.
+    let by_ids = by(&id_kind);
+    let by_corner = corner_axis(corner).filter(|&axis| by_ids.is_none_or(|other| other == axis));
+    let is_disputed = by_corner.is_none() && corner_axis(corner).is_some() && id_kind(rows).min(id_kind(columns)) == 0;
+    if let Some(axis) = by_lists() {
+        return Ok(axis);
+    }
+    if is_disputed {
+        bad_input!(
+            "the corner cell `{}` and the names (rows: {}; columns: {}) disagree on which are the genes. Pass --genes-in rows or --genes-in columns",
+            examples([corner]),
+            examples(rows),
+            examples(columns)
+        );
+    }
+    match by_corner.or(by_ids).or_else(|| by(&has_names)) {
         Some(axis) => Ok(axis),
         None if width <= height => Ok(Axis::Rows),
         None => bad_input!(

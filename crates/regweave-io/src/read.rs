@@ -7,7 +7,7 @@ use regweave::data::Table;
 use regweave::{Result, bad_input};
 use serde::Serialize;
 
-use crate::source::{self, Checksum, in_file, unreadable};
+use crate::source::{self, Checksum, in_file};
 use crate::{Axis, Decimal, Hints, tenx, text};
 
 const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
@@ -84,14 +84,14 @@ pub fn read_table(path: &Path, options: &Reading, hints: &Hints) -> Result<Loade
     in_file(path, || {
         let mut checksum = Checksum::default();
         let table = if is_hdf5(path) {
-            let (mut file, mut chunk) = (std::fs::File::open(path).map_err(unreadable)?, vec![0; 1 << 20]);
-            while let length @ 1.. = file.read(&mut chunk).map_err(unreadable)? {
-                checksum.add(&chunk[..length]);
-            }
+            checksum.add_file(path)?;
             read_hdf5(path, options, hints.max_memory)?
         } else if options.layer.is_some() {
             bad_input!("--layer is for h5ad and loom files, and this is neither");
         } else if is_tenx(path) {
+            if options.name_column.is_some() {
+                bad_input!("a 10x matrix has no columns to take names from. Its genes have their symbols already");
+            }
             tenx::read(&tenx::files(path)?, hints.max_memory, &mut checksum)?
         } else {
             let bytes = source::read_bytes(path, hints.max_memory)?;

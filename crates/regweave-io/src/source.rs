@@ -90,7 +90,21 @@ impl Checksum {
         self.0.update(bytes);
     }
 
+    pub fn add_file(&mut self, path: &Path) -> Result<()> {
+        let (mut file, mut chunk) = (std::fs::File::open(path).map_err(unreadable)?, vec![0; 1 << 20]);
+        while let length @ 1.. = file.read(&mut chunk).map_err(unreadable)? {
+            self.add(&chunk[..length]);
+        }
+        Ok(())
+    }
+
     pub fn finish(&self) -> String {
         format!("xxh3:{:032x}", self.0.digest128())
     }
+}
+
+/// The checksum of a file's bytes.
+pub fn checksum(path: &Path) -> Result<String> {
+    let mut checksum = Checksum::default();
+    in_file(path, || checksum.add_file(path)).map(|()| checksum.finish())
 }

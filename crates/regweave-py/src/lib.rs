@@ -21,7 +21,7 @@ mod _core {
     #[pymodule_export]
     use super::main;
     #[pymodule_export]
-    use super::tools::{conditional, evaluate, matrix, prepare, simulate};
+    use super::tools::{conditional, edge_columns, evaluate, matrix, prepare, simulate};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -44,6 +44,12 @@ pub enum GivenNetwork {
     File(PathBuf),
 }
 
+/// What the columns with these headings hold, as JSON.
+#[pyfunction]
+pub fn edge_columns(headings: Vec<String>) -> String {
+    serde_json::json!(regweave_io::EdgeColumns::new(&headings, headings.len())).to_string()
+}
+
 /// The scores as JSON.
 #[pyfunction]
 pub fn evaluate(python: Python, network: GivenNetwork, truth: GivenTruth, words: Vec<String>) -> PyResult<String> {

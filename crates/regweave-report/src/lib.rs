@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 /// How many edges the page's tables hold, over all its networks.
 const MOST_LISTED: usize = 100_000;
-/// A method's own columns are left out from the last one back, until the tables have no more numbers than this.
+/// A method's own columns are left out from the first one on, until the tables have no more numbers than this.
 const MOST_NUMBERS: usize = 420_000;
 /// How many edges of a network are drawn.
 const MOST_DRAWN: usize = 1500;
@@ -51,12 +51,12 @@ fn describe(shown: &Shown, truth: Option<(&Truth, &Scoring)>, share: usize, seed
     // So are those of a list in which the method kept nothing.
     let is_ranking = network.kept().is_none_or(|kept| !kept.contains(&true));
     let own: Vec<&Edge> = if is_ranking {
-        network.edges.iter().take(3 * network.genes.len()).collect()
+        network.edges.iter().take(structure::EDGES_PER_GENE * network.genes.len()).collect()
     } else {
         network.kept_edges().collect()
     };
     let pairs = structure::pairs(own.iter().copied().take(20 * MOST_LISTED));
-    let drawn = listed.len().min(MOST_DRAWN).min(own.len().max(3 * network.genes.len()));
+    let drawn = listed.len().min(MOST_DRAWN).min(own.len().max(structure::EDGES_PER_GENE * network.genes.len()));
     let places = structure::layout(network.genes.len(), &structure::pairs(listed[..drawn].iter()), seed);
 
     let regulators: std::collections::HashSet<&str> =

@@ -16,7 +16,7 @@ use crate::resample::{self, Resampling};
 use crate::{Context, Result, bad_input, bad_usage};
 
 /// How many edges a method that only ranks lists by default.
-pub(crate) const DEFAULT_LENGTH: usize = 100_000;
+pub const DEFAULT_LENGTH: usize = 100_000;
 /// A spanning tree is taken from at least this many of the best pairs.
 const SPANNING_LENGTH: usize = 500_000;
 /// With fewer samples no correlation can be told from chance.

@@ -38,5 +38,5 @@ mod top;
 
 pub use context::{Context, Monitor, Piece, Splitter};
 pub use error::{Error, Result, examples};
-pub use infer::{Edges, Priors, Request, check_split, infer};
+pub use infer::{DEFAULT_LENGTH, Edges, Priors, Request, check_split, infer};
 pub use resample::{Resampling, Votes};

@@ -7,6 +7,7 @@ use crate::data::{Design, Edge, Expression};
 use crate::methods::Method;
 use crate::random::{self, Stream};
 use crate::stats::ExactSum;
+use crate::structure::EDGES_PER_GENE;
 use crate::{Context, Edges, Request, Result, infer};
 
 crate::choice! {
@@ -119,7 +120,7 @@ pub(crate) fn vote(
 ) -> Result<Votes> {
     let length = match request.edges {
         Edges::Best(count) => Some(count),
-        _ => method.only_ranks().then_some(3 * data.n_genes()),
+        _ => method.only_ranks().then_some(EDGES_PER_GENE * data.n_genes()),
     };
     let each =
         Request { edges: length.map_or(Edges::Own, Edges::Best), priors: request.priors.clone(), ..Request::default() };

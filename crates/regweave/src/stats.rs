@@ -1,7 +1,7 @@
 //! Small statistical functions of one gene or one value.
 
 use statrs::distribution::{ContinuousCDF, Normal};
-use statrs::function::beta::{beta_reg, inv_beta_reg};
+use statrs::function::beta::beta_reg;
 
 use crate::simd::{self, vectorised};
 
@@ -112,7 +112,13 @@ pub(crate) fn correlation_p_value(r: f64, df: f64) -> f64 {
 
 /// The size of correlation whose [`correlation_p_value`] is `alpha`.
 pub(crate) fn critical_correlation(alpha: f64, df: f64) -> f64 {
-    (1.0 - inv_beta_reg(df / 2.0, 0.5, alpha)).sqrt()
+    // By bisection, because the library's inverse panics far out in the tail.
+    let (mut low, mut high) = (0.0, 1.0);
+    for _ in 0..54 {
+        let middle = (low + high) / 2.0;
+        if correlation_p_value(middle, df) >= alpha { low = middle } else { high = middle }
+    }
+    if alpha < 1.0 { low } else { 0.0 }
 }
 
 /// The number of ways to choose `size` of `count`.

@@ -4,13 +4,15 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use regweave::data::Expression;
 use regweave::evaluate::{Truth, evaluate};
 use regweave::methods::{self, Method};
-use regweave::{Edges, Error, Request, Result, bad_usage, structure};
+use regweave::structure::EDGES_PER_GENE;
+use regweave::{Context, Edges, Error, Request, Result, bad_usage, structure};
 use regweave_io::write::{check_destination, write_rows};
 use regweave_report::Shown;
 
-use crate::job::{Input, Job, Knowledge, Outcome, prepare_source};
+use crate::job::{Input, Job, Knowledge, Outcome, Record, prepare_source};
 use crate::output::{Reference, to_stdout, write_to};
 use crate::progress::Console;
 use crate::resources::Resources;
@@ -22,7 +24,7 @@ const MOST_RANKED: usize = 2_000_000;
 pub struct Compare {
     /// The expression table
     data: PathBuf,
-    /// The methods, with commas. Options follow a colon: pca-pmi:stable, spca:criterion=mw:orders=100
+    /// The methods, with commas. Options follow a colon: pca-pmi:stable, spca:criterion=mw:orders=100, consensus:members=clr+ridge
     #[arg(long, value_delimiter = ',', default_value = "consensus,spca,clr,aracne,ggm,correlation")]
     methods: Vec<String>,
     /// Run each method that has this option at each of the values, such as epsilon=0.03,0.05
@@ -46,6 +48,37 @@ struct Entrant {
     name: String,
     method: Box<dyn Method>,
     request: Request,
+}
+
+struct Run {
+    label: String,
+    outcome: Outcome,
+    seconds: f64,
+}
+
+impl Entrant {
+    /// With `whole`, all pairs are ranked unless a cut was asked for.
+    fn run(&self, prepared: (Expression, Record), whole: bool, context: &Context) -> Result<Run> {
+        let (mut request, n_genes) = (self.request.clone(), prepared.0.n_genes());
+        let is_uncut = request.edges == Edges::Own && !request.connect && request.min_score.is_none();
+        if is_uncut && whole && prepared.0.n_pairs() <= MOST_RANKED {
+            request.edges = Edges::All;
+        }
+        let job = Job::new(prepared, &self.name, &*self.method, &request, &Knowledge::default(), context.seed)?;
+        let started = Instant::now();
+        let mut outcome = job.run(context)?;
+        let seconds = started.elapsed().as_secs_f64();
+        // A ranking needs a cut to have a size.
+        let cut = match request.edges {
+            Edges::Best(count) => Some(count),
+            _ if request.min_score.is_some() => None,
+            _ => self.method.only_ranks().then_some(EDGES_PER_GENE * n_genes),
+        };
+        if let Some(cut) = cut {
+            outcome.network = outcome.network.keeping(|at, _| at < cut);
+        }
+        Ok(Run { label: self.label.clone(), outcome, seconds })
+    }
 }
 
 impl Compare {
@@ -82,21 +115,19 @@ impl Compare {
         Ok(entrants)
     }
 
-    fn table(&self, results: &[(&Entrant, Outcome, f64)], truth: Option<&Truth>) -> Result<Vec<Vec<String>>> {
+    fn table(&self, results: &[Run], truth: Option<&Truth>) -> Result<Vec<Vec<String>>> {
         let pairs: Vec<HashSet<(u32, u32)>> = results
             .iter()
-            .map(|(_, outcome, _)| structure::pairs(outcome.network.kept_edges()).into_iter().collect())
+            .map(|run| structure::pairs(run.outcome.network.kept_edges()).into_iter().collect())
             .collect();
         let accuracy = ["auroc", "average_precision", "ppv", "f1", "directed_average_precision"];
         let header = ["method", "seconds", "edges"]
             .into_iter()
             .chain(accuracy.into_iter().filter(|_| truth.is_some()))
             .map(String::from);
-        let mut rows =
-            vec![header.chain(results.iter().map(|(entrant, ..)| format!("overlap:{}", entrant.label))).collect()];
-        for ((entrant, Outcome { network, .. }, seconds), own) in results.iter().zip(&pairs) {
-            let mut row =
-                vec![entrant.label.clone(), format!("{seconds:.3}"), network.kept_edges().count().to_string()];
+        let mut rows = vec![header.chain(results.iter().map(|run| format!("overlap:{}", run.label))).collect()];
+        for (Run { label, outcome: Outcome { network, .. }, seconds }, own) in results.iter().zip(&pairs) {
+            let mut row = vec![label.clone(), format!("{seconds:.3}"), network.kept_edges().count().to_string()];
             if let Some(found) = truth.map(|truth| evaluate(network, truth, &self.reference.scoring)).transpose()? {
                 let scores = &found.undirected;
                 row.extend(
@@ -118,47 +149,51 @@ impl Compare {
         Ok(rows)
     }
 
+    fn page(&self, results: &[Run], truth: Option<&Truth>, line: &str) -> Result<String> {
+        let record = |run: &Run| {
+            let mut record = serde_json::json!(run.outcome.record);
+            (record["seconds"], record["command"]) = (run.seconds.into(), line.into());
+            record
+        };
+        let records: Vec<_> = results.iter().map(record).collect();
+        let shown = results.iter().zip(&records).map(|(run, record)| Shown {
+            label: &run.label,
+            network: &run.outcome.network,
+            record,
+        });
+        let truth = truth.map(|truth| (truth, &self.reference.scoring));
+        regweave_report::render(&shown.collect::<Vec<_>>(), truth, self.resources.seed)
+    }
+
     pub fn run(self, line: &str) -> Result<()> {
         let entrants = self.entrants()?;
-        let inputs: Vec<PathBuf> =
-            self.input.files().chain(regweave_io::files_of(&self.data)).chain(self.reference.truth.clone()).collect();
-        self.report.iter().try_for_each(|path| check_destination(path, &inputs))?;
+        if let Some(path) = &self.report {
+            let inputs =
+                self.input.files().chain(regweave_io::files_of(&self.data)).chain(self.reference.truth.clone());
+            check_destination(path, &inputs.collect::<Vec<_>>())?;
+        }
         let console = Console::new(self.resources.quiet);
         self.resources.run(&console, |context| {
-            let (truth, mut source) = (self.reference.read()?, self.input.read(&self.data, self.input.annotations()?, context)?);
+            let truth = self.reference.read()?;
+            let mut source = self.input.read(&self.data, self.input.annotations()?, context)?;
+            // Counts are corrected in one way for linear methods, and in another for the rest.
             let (mut prepared, mut results) = ([None, None], Vec::new());
             for entrant in &entrants {
                 source.annotations.for_ranks = !entrant.method.is_linear();
-                let (data, record) = match &mut prepared[usize::from(source.annotations.for_ranks)] {
+                let prepared = match &mut prepared[usize::from(source.annotations.for_ranks)] {
                     Some(known) => known,
                     slot => slot.insert(prepare_source(source.clone(), &self.input, context)?),
                 };
-                console.tell(record.notes.iter().filter(|_| results.is_empty()));
-                let mut request = entrant.request.clone();
-                if truth.is_some() && request.edges == Edges::Own && !request.connect && request.min_score.is_none() && data.n_pairs() <= MOST_RANKED {
-                    request.edges = Edges::All;
-                }
-                let (job, started) = (Job::new((data.clone(), record.clone()), &entrant.name, &*entrant.method, &request, &Knowledge::default(), context.seed)?, Instant::now());
-                let mut outcome = job.run(context).inspect_err(|_| console.tell([format!("while running {}:", entrant.label)]))?;
-                let seconds = started.elapsed().as_secs_f64();
-                // A ranking needs a cut to have a size: the best 3 per gene, or the number that was asked for.
-                let cut = if let Edges::Best(count) = request.edges { Some(count) } else { entrant.method.only_ranks().then_some(3 * data.n_genes()) };
-                if let Some(cut) = cut {
-                    outcome.network = outcome.network.keeping(|at, _| at < cut);
-                }
-                outcome.record.command = Some(line.into());
-                results.push((entrant, outcome, seconds));
+                console.tell(prepared.1.notes.iter().filter(|_| results.is_empty()));
+                let run = entrant.run(prepared.clone(), truth.is_some(), context);
+                results.push(run.inspect_err(|_| console.tell([format!("while running {}:", entrant.label)]))?);
             }
-            console.tell(["overlap is the share of two networks' pairs that both hold; a method that only ranks is cut at 3 edges per gene"]);
+            console.tell([
+                "overlap is the share of two networks' pairs that both hold".into(),
+                format!("a method that only ranks is cut at {EDGES_PER_GENE} edges per gene, unless you ask otherwise"),
+            ]);
             if let Some(path) = &self.report {
-                let record = |(_, outcome, seconds): &(_, Outcome, f64)| {
-                    let mut record = serde_json::json!(outcome.record);
-                    record["seconds"] = (*seconds).into();
-                    record
-                };
-                let records: Vec<_> = results.iter().map(record).collect();
-                let shown: Vec<Shown> = results.iter().zip(&records).map(|((entrant, outcome, _), record)| Shown { label: &entrant.label, network: &outcome.network, record }).collect();
-                let page = regweave_report::render(&shown, truth.as_ref().map(|truth| (truth, &self.reference.scoring)), context.seed)?;
+                let page = self.page(&results, truth.as_ref(), line)?;
                 write_to(Some(path), |out| out.write_all(page.as_bytes()))?;
             }
             let rows = self.table(&results, truth.as_ref())?;

@@ -3,7 +3,8 @@
 mod compare;
 mod evaluate;
 mod infer;
-mod tables;
+mod prepare;
+mod simulate;
 
 use std::ffi::OsString;
 
@@ -37,10 +38,10 @@ enum Others {
     Report(evaluate::Report),
     /// Write the data as a method would see them
     #[command(before_help = "Examples:\n  regweave prepare counts.h5ad --top-genes 2000 -o prepared.tsv")]
-    Prepare(Box<tables::Prepare>),
+    Prepare(Box<prepare::Prepare>),
     /// Make a network and data from it
     #[command(before_help = "Examples:\n  regweave simulate --genes 100 --samples 200 -o demo")]
-    Simulate(tables::Simulate),
+    Simulate(simulate::Simulate),
     /// Finish a job from its shards
     #[command(before_help = "Examples:\n  regweave merge part-*.shard -o network.tsv")]
     Merge(Box<infer::Merge>),

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::numbers::short_decimal;
+
 /// The delimiters that are tried, the likeliest first. A space stands for any run of white space.
 pub(crate) const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
 
@@ -85,7 +87,7 @@ impl Cells<'_> {
     #[inline]
     pub fn plain_number(&mut self) -> Option<f64> {
         let rest = self.rest?;
-        let (value, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
+        let (value, length) = short_decimal(rest.as_bytes()).or_else(|| fast_float2::parse_partial(rest).ok())?;
         self.rest = match rest.as_bytes().get(length) {
             None => None,
             Some(&byte) if byte == self.delimiter => Some(&rest[length + 1..]),

@@ -22,9 +22,10 @@ fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-/// A device or a pipe takes its bytes directly.
-fn is_stream(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+/// A device or a pipe takes its bytes directly; so does an open file such as `/dev/stdout`, wherever that leads.
+pub fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
+        || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 fn beside(path: &Path) -> io::Result<NamedTempFile> {
@@ -78,7 +79,7 @@ pub fn stage(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>
     };
     let destination = resolve(path);
     let file = match is_stream(path) {
-        true => OpenOptions::new().write(true).open(path).and_then(|file| fill(&file)).map(|()| None),
+        true => OpenOptions::new().append(true).open(path).and_then(|file| fill(&file)).map(|()| None),
         false => beside(&destination).and_then(|file| fill(file.as_file()).map(|()| Some(file))),
     };
     Ok(Staged { file: file.map_err(|cause| unwritable(path, cause))?, destination })

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use regweave::data::{ColumnValues, Network};
 
-pub use atomic::{Staged, check_destination, stage};
+pub use atomic::{Staged, check_destination, is_stream, stage};
 pub use delimited::{write_expression, write_rows};
 
 regweave::choice! {
@@ -99,7 +99,7 @@ pub fn write_network(out: &mut dyn Write, network: &Network, format: Format, del
 
 /// One cell of the edge table.
 #[derive(Clone, Copy)]
-pub enum Cell {
+enum Cell {
     /// A gene, by number.
     Gene(u32),
     /// A measured value.
@@ -118,7 +118,7 @@ pub fn headings(network: &Network) -> impl Iterator<Item = &str> {
 }
 
 /// The cells of one row of the edge table.
-pub fn cells(network: &Network, row: usize) -> impl Iterator<Item = Cell> {
+fn cells(network: &Network, row: usize) -> impl Iterator<Item = Cell> {
     let edge = network.edges[row];
     let own = network.columns.iter().map(move |column| match &column.values {
         ColumnValues::Numbers(values) => Cell::Number(values[row]),

@@ -1,7 +1,9 @@
 //! Measures of dependence between genes, and the one tiled driver that applies them to all pairs.
 
+pub(crate) mod chance;
 pub(crate) mod conditional;
 mod correlation;
+pub(crate) mod families;
 pub mod information;
 mod kendall;
 mod matrix;
@@ -17,7 +19,26 @@ pub(crate) use correlation::{Correlations, Vectors};
 pub use matrix::PairMatrix;
 pub use significance::{Correction, Test};
 
+use crate::data::Expression;
 use crate::stats::{gaussian_correlation, gaussian_information};
+use crate::{Context, Result};
+
+/// How a measure is made, so that a null can make the same one on shuffled data.
+pub(crate) trait Recipe: Sync {
+    fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>>;
+    /// Whether the measure sees how far out a value lies, and not only its rank or bin.
+    fn sees_outliers(&self) -> bool;
+}
+
+impl Recipe for Correlation {
+    fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>> {
+        Correlation::measure(*self, data, context)
+    }
+
+    fn sees_outliers(&self) -> bool {
+        *self == Self::Pearson
+    }
+}
 
 /// The number of unordered pairs that touch one of the first `regulators` of `genes`.
 pub(crate) fn count_pairs(regulators: usize, genes: usize) -> usize {

@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::pairs::{ByStrength, Pairs};
-use super::{PairMeasure, Scale};
+use super::{Recipe, Scale};
 use crate::data::Expression;
 use crate::top::Top;
 use crate::{Context, Result, random};
@@ -21,9 +21,6 @@ const RESOLUTION: f64 = 100.0;
 const COUNTED: usize = 10;
 /// Tails flatten as they go, so the fitted one is widened by this factor.
 const CAUTION: f64 = 1.25;
-
-/// Makes a measure on the data that it is given.
-pub(crate) type Build<'a> = &'a (dyn Fn(&Expression, &Context) -> Result<Box<dyn PairMeasure>> + Sync);
 
 /// Given a stage's number, about how many values to draw and how many to keep, draws that stage.
 type Sampler<'a> = Box<dyn Fn(usize, f64, usize) -> Result<Stage> + 'a>;
@@ -57,22 +54,11 @@ impl<'a> Null<'a> {
         Ok(null)
     }
 
-    /// The null of a pair measure, which costs `nanos` per pair, for a job of `tests` pairs.
+    /// The null of a pair measure among `genes`, which costs `nanos` per pair, for a job of `tests` pairs.
     pub fn of_pairs(
         data: &'a Expression,
-        build: Build<'a>,
-        nanos: f64,
-        tests: usize,
-        context: &Context<'a>,
-    ) -> Result<Self> {
-        Self::among(data, (0..data.n_genes()).collect(), build, nanos, tests, context)
-    }
-
-    /// The same for pairs of some of the genes.
-    pub fn among(
-        data: &'a Expression,
         genes: Vec<usize>,
-        build: Build<'a>,
+        recipe: &'a dyn Recipe,
         nanos: f64,
         tests: usize,
         context: &Context<'a>,
@@ -91,7 +77,7 @@ impl<'a> Null<'a> {
                     pool.extend(random::permutation(genes.len(), &mut stream).into_iter().map(|at| genes[at]));
                 }
                 let seed = random::derive(context.seed, &format!("null {stage} {round}"));
-                let measure = build(&data.shuffled(pool.drain(..size).collect(), seed), &context)?;
+                let measure = recipe.measure(&data.shuffled(pool.drain(..size).collect(), seed), &context)?;
                 scale = measure.scale();
                 Pairs::new(&*measure, size)
                     .best(keep, top.floor(), &ByStrength, &context)?

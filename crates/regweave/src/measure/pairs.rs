@@ -179,6 +179,17 @@ impl<'a> Pairs<'a> {
         self.best(count, 0.0, &ByStrength, context)
     }
 
+    /// `first`, and after them the strongest `count` other pairs.
+    pub fn extend(&self, mut first: Vec<Edge>, count: usize, context: &Context) -> Result<Vec<Edge>> {
+        let strongest = self.strongest(first.len().saturating_add(count), context)?;
+        if strongest.starts_with(&first) {
+            return Ok(strongest);
+        }
+        let listed: HashSet<(u32, u32)> = first.iter().map(Edge::pair).collect();
+        first.extend(strongest.into_iter().filter(|edge| !listed.contains(&edge.pair())).take(count));
+        Ok(first)
+    }
+
     /// For each of the groups that `group` puts genes in, its `quota` strongest pairs among those that `allow` lets
     /// pass, best first. The source of each edge is in the group.
     fn best_per_group(

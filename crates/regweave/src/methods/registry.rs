@@ -49,11 +49,12 @@ pub fn find(name: &str) -> Result<&'static Entry> {
     })
 }
 
-/// The entry and the method that a label such as `spca:criterion=mw:stable` stands for.
+/// The entry and the method that a label such as `spca:criterion=mw:stable` stands for. A `+` stands for the
+/// comma in a list, as in `consensus:members=clr+ridge`.
 pub fn from_label(label: &str) -> Result<(&'static Entry, Box<dyn Method>)> {
     let mut parts = label.split(':');
     let entry = find(parts.next().unwrap_or_default())?;
-    let method = entry.parse(&parts.map(|option| format!("--{option}")).collect::<Vec<_>>());
+    let method = entry.parse(&parts.map(|option| format!("--{}", option.replace('+', ","))).collect::<Vec<_>>());
     Ok((entry, method.map_err(|error| Error::Usage(format!("{label}: {error}")))?))
 }
 

@@ -13,7 +13,7 @@ fn is_blank(cell: &str) -> bool {
 }
 
 fn number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite())
+    cell.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 /// The sheet's rows in the order of `samples`.
@@ -75,7 +75,7 @@ pub(super) fn covariates(sheet: Option<&SampleSheet>, wanted: &[String], notes: 
             cells.iter().position(|cell| number(cell).is_none()).filter(|_| 2 * numbers.len() > cells.len())
         {
             bad_input!(
-                "covariate `{name}` holds numbers, but `{}` for sample {}. Correct it",
+                "covariate `{name}` holds numbers, but `{}` for sample {}. Write it as a plain number",
                 cells[at],
                 sheet.samples[at]
             );

@@ -8,6 +8,9 @@ pub use layout::layout;
 
 use crate::data::Edge;
 
+/// How many edges per gene stand for the network of a method that only ranks.
+pub const EDGES_PER_GENE: usize = 3;
+
 /// The distinct pairs of genes that `edges` join, sorted.
 pub fn pairs<'a>(edges: impl Iterator<Item = &'a Edge>) -> Vec<(u32, u32)> {
     let mut pairs: Vec<(u32, u32)> = edges.map(Edge::pair).collect();

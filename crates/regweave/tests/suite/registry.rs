@@ -150,6 +150,31 @@ fn noise_gives_next_to_no_edges() {
 }
 
 #[test]
+fn genes_with_one_spike_neither_hide_a_module_nor_join_each_other() {
+    let mut draw = Draw::new(5);
+    let (shared, mut genes) = (draw.normals(60), rows(&draw.noise(100, 60, |x| x)));
+    for (at, gene) in genes.iter_mut().enumerate() {
+        match at {
+            ..10 => gene.iter_mut().zip(&shared).for_each(|(own, shared)| *own += 1.5 * shared),
+            60.. => gene[at * at % 23] += 200.0,
+            _ => {}
+        }
+    }
+    let [plain, spiky] =
+        [60, 100].map(|count| prepared(table(&Table::numbered("G", count).join(" "), &genes[..count])));
+    for line in ["spca", "consensus", "correlation", "rn", "pc", "parcora", "bn", "glasso", "symmetric-n", "dcm"] {
+        let count = |data: &Expression, among: std::ops::RangeInclusive<usize>| {
+            let network = own(line, data);
+            let is_among = |gene: usize| among.contains(&network.genes[gene][1..].parse().unwrap());
+            network.edges.iter().filter(|edge| is_among(edge.ends().0) && is_among(edge.ends().1)).count()
+        };
+        let (alone, beside_spikes) = (count(&plain, 1..=10), count(&spiky, 1..=10));
+        assert!(alone > 0 && 3 * beside_spikes >= 2 * alone, "{line}: {beside_spikes} of {alone} edges");
+        assert_eq!(count(&spiky, 61..=100), 0, "{line}");
+    }
+}
+
+#[test]
 fn awkward_data_give_finite_results() {
     let mut copies = rows(&base());
     (copies[1], copies[2], copies[3]) =
@@ -221,6 +246,13 @@ fn limits_and_ranges_are_held() {
         refusal(&Spca::default(), Context { max_work: Some(1e-9), ..Context::default() }),
         Error::TooLarge(_)
     ));
+}
+
+#[test]
+fn extreme_levels_and_repeated_members_are_handled() {
+    let data = prepared(base());
+    assert_eq!(own("pc --alpha=1e-200", &data).edges.len(), 0);
+    assert!(matches!(try_run("consensus --members=clr,clr", &data, &Request::default()), Err(Error::Usage(_))));
 }
 
 #[test]

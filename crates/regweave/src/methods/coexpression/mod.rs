@@ -28,13 +28,7 @@ pub struct HardThreshold {
 
 impl Method for HardThreshold {
     fn run(&self, job: &Job) -> Result<Network> {
-        self.test.all_pairs(
-            job.data,
-            &|data, context| self.correlation.measure(data, context),
-            Scale::Correlation,
-            job.listed,
-            job.context,
-        )
+        self.test.all_pairs(job.data, &self.correlation, Scale::Correlation, job.listed, job.context)
     }
 
     fn is_linear(&self) -> bool {

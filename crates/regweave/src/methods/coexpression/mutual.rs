@@ -4,8 +4,8 @@
 use serde::Serialize;
 
 use crate::data::{Edge, Network};
+use crate::measure::chance::Chance;
 use crate::measure::pairs::Pairs;
-use crate::measure::significance::Chance;
 use crate::measure::{Correlation, Mapped, PairMeasure};
 use crate::methods::{BY_TILES, Job, Method};
 use crate::options::{between, count};
@@ -57,17 +57,18 @@ impl Nearness {
             }
             stretch *= 4;
         };
-        let build = |data: &_, context: &crate::Context| self.correlation.measure(data, context);
         let chance = self
             .threshold
             .is_none()
-            .then(|| Chance::of_measure(job.data, &*correlations, &build, job.context))
+            .then(|| Chance::new(job.data, &*correlations, &self.correlation, &job.context.whole()))
             .transpose()?;
         let least =
             self.threshold.or(chance.as_ref().map(|chance| gaussian_correlation(chance.floor) - 1e-12)).unwrap_or(0.0);
+        let passes =
+            |edge: &Edge, strength| chance.as_ref().is_none_or(|chance| chance.bar.passes(edge.ends(), strength));
         let mut network = Network::of(edges)
             .with_numbers("similarity", strengths.iter().copied())
-            .keeping(|at, edge| edge.score >= 1.0 && strengths[at] >= least);
+            .keeping(|at, edge| edge.score >= 1.0 && strengths[at] >= least && passes(edge, strengths[at]));
         chance.inspect(|chance| chance.report(&mut network));
         Ok(network)
     }

@@ -8,7 +8,7 @@ use super::equivalence_class;
 use super::score::Regression;
 use super::search::Problem;
 use crate::data::{Edge, Expression, Network};
-use crate::measure::significance::Chance;
+use crate::measure::chance::{Bar, Chance};
 use crate::measure::{Correlation, Correlations, PairMatrix};
 use crate::methods::{Job, Method};
 use crate::options::count;
@@ -46,25 +46,26 @@ pub struct SearchOptions {
 }
 
 impl SearchOptions {
-    /// The penalty per edge. `chance` is asked for only if it is needed.
+    /// The penalty per edge, and the bar that edges must pass. `chance` is asked for only if it is needed.
     pub(super) fn penalty(
         &self,
         n_samples: f64,
         n_sources: usize,
         chance: impl FnOnce() -> Result<Chance>,
         network: &mut Network,
-    ) -> Result<f64> {
-        let penalty = match self.penalty {
-            Penalty::Aic => 1.0,
-            Penalty::Bic => n_samples.ln() / 2.0,
+    ) -> Result<(f64, Option<Bar>)> {
+        let (penalty, bar) = match self.penalty {
+            Penalty::Aic => (1.0, None),
+            Penalty::Bic => (n_samples.ln() / 2.0, None),
             Penalty::Sparse => {
                 let chance = chance()?;
                 chance.report(network);
-                (n_samples.ln() / 2.0 + (n_sources as f64).ln()).max(n_samples * chance.floor - 1e-3)
+                let sparse = n_samples.ln() / 2.0 + (n_sources as f64).ln();
+                (sparse.max(n_samples * chance.floor - 1e-3), Some(chance.bar))
             }
         };
         network.record("penalty_per_edge", penalty);
-        Ok(penalty)
+        Ok((penalty, bar))
     }
 }
 
@@ -115,19 +116,23 @@ impl<'a> Space<'a> {
     /// The parents of each gene in the best acyclic graph, and the penalty per edge.
     pub fn search(&self, options: &SearchOptions, network: &mut Network) -> Result<(Vec<Vec<usize>>, f64)> {
         let Job { data, context, priors, .. } = *self.job;
-        let chance = || Chance::of_correlations(data, &self.correlations, Correlation::Pearson, context);
+        let chance = || Chance::new(data, &self.correlations, &Correlation::Pearson, &context.whole());
+        let (penalty, bar) = options.penalty(self.n_samples(), data.n_regulators(), chance, network)?;
+        let passes = |parent, child| {
+            bar.as_ref().is_none_or(|bar| bar.passes((parent, child), self.correlations.get(parent, child)))
+        };
         let problem = Problem {
             model: &self.correlations,
             n_variables: data.n_genes(),
             n_sources: data.n_regulators(),
             first_child: 0,
             n_samples: self.n_samples(),
-            penalty: options.penalty(self.n_samples(), data.n_regulators(), chance, network)?,
+            penalty,
             max_parents: options.max_parents.min(data.effective_samples().saturating_sub(3)),
             candidates: options.candidates,
             tabu: options.tabu,
             required: &priors.required,
-            allowed: &|parent, child| self.allows(parent, child),
+            allowed: &|parent, child| self.allows(parent, child) && passes(parent, child),
         };
         Ok((problem.solve(context)?, problem.penalty))
     }

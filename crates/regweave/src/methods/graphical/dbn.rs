@@ -7,10 +7,10 @@ use super::bn::SearchOptions;
 use super::score::{Model, Regression, additions};
 use super::search::Problem;
 use crate::data::{Edge, Expression, Network};
+use crate::measure::chance::{Chance, PAIRS_PER_GENE};
 use crate::measure::conditional::Residuals;
-use crate::measure::null::Null;
-use crate::measure::significance::{Chance, PAIRS_PER_GENE};
-use crate::measure::{Correlation, PairMatrix, PairMeasure, Vectors};
+use crate::measure::families::Families;
+use crate::measure::{Correlation, PairMatrix, PairMeasure, Scale, Vectors};
 use crate::methods::{Job, Method};
 use crate::options::count;
 use crate::top::Top;
@@ -168,16 +168,23 @@ impl Method for Dbn {
             ((rows + data.effective_samples()).saturating_sub(data.n_samples()).max(5) as f64, model.matrix.n_rows());
 
         let chance = || {
-            let strongest = model.rank(&|gene| vec![model.own_past(gene)], PAIRS_PER_GENE * data.n_genes(), job)?;
-            let (tests, build) = (sources * (data.n_genes() - 1), |data: &_, context: &crate::Context| {
-                Correlation::Pearson.measure(data, context)
-            });
+            let most = PAIRS_PER_GENE * data.n_genes();
+            let strongest = model.rank(&|gene| vec![model.own_past(gene)], most, job)?;
             let present = data.resampled(
                 series.iter().flat_map(|series| series.iter().skip(self.lags).copied()).collect(),
                 Default::default(),
             );
-            let null = Null::of_pairs(&present, &build, 0.02 * rows as f64, tests, job.context)?;
-            Chance::among(&strongest.iter().map(|edge| edge.score).collect::<Vec<_>>(), tests, null)
+            let mut families = Families::new(&present, &Correlation::Pearson, 0.0, job.context)?;
+            families.tests *= (sources * (data.n_genes() - 1)) as f64 / data.n_pairs() as f64;
+            Chance::among(strongest, most, Scale::Information, families)
+        };
+        let (penalty, bar) = self.search.penalty(n, sources, chance, &mut network)?;
+        let allowed = |parent: usize, child: usize| {
+            let genes = (parent % model.regulators, child - model.now(0));
+            // Past the sources lie only the genes' own pasts, which are required.
+            bar.as_ref()
+                .filter(|_| parent < sources)
+                .is_none_or(|bar| bar.passes(genes, stats::gaussian_information(model.matrix.get(parent, child))))
         };
         let required: Vec<(usize, usize)> =
             (0..data.n_genes()).map(|gene| (model.own_past(gene), model.now(gene))).collect();
@@ -187,12 +194,12 @@ impl Method for Dbn {
             n_sources: sources,
             first_child: model.now(0),
             n_samples: n,
-            penalty: self.search.penalty(n, sources, chance, &mut network)?,
+            penalty,
             max_parents: self.search.max_parents.min(n as usize - 4),
             candidates: self.search.candidates,
             tabu: self.search.tabu,
             required: &required,
-            allowed: &|_, _| true,
+            allowed: &allowed,
         };
         let parents = problem.solve(job.context)?.split_off(model.now(0));
 

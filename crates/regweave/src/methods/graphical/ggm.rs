@@ -9,8 +9,9 @@ use serde::Serialize;
 use super::local_fdr::EmpiricalNull;
 use crate::data::Network;
 use crate::linalg::{self, Cholesky};
+use crate::measure::chance::Chance;
 use crate::measure::pairs::{ByStrength, Pairs};
-use crate::measure::significance::{Chance, MOST_SIGNIFICANT, q_values};
+use crate::measure::significance::{MOST_SIGNIFICANT, q_values};
 use crate::measure::{Correlation, Correlations, PairMatrix, PairMeasure, Scale, Vectors};
 use crate::methods::{Job, Method};
 use crate::options::{between, share};
@@ -130,7 +131,7 @@ impl Method for Ggm {
         let chance = self
             .alpha
             .is_none()
-            .then(|| Chance::of_correlations(data, &marginal, Correlation::Pearson, context))
+            .then(|| Chance::new(data, &marginal, &Correlation::Pearson, &context.whole()))
             .transpose()?;
         let vectors = Vectors::of(data, Correlation::Pearson, context)?.into_values();
         let view = linalg::view(&vectors, n_samples);
@@ -194,9 +195,12 @@ impl Method for Ggm {
         network.notes.push(format!("shrinkage {lambda:.4}"));
         if let Some(chance) = chance {
             let kept = network.kept().unwrap_or_default().to_vec();
-            let larger = |edge: &crate::data::Edge| edge.score.max(marginal.pair(edge.ends().0, edge.ends().1).abs());
-            network =
-                network.keeping(|at, edge| kept[at] && gaussian_information(larger(edge)) >= chance.floor - 1e-12);
+            network = network.keeping(|at, edge| {
+                let larger = edge.score.max(marginal.pair(edge.ends().0, edge.ends().1).abs());
+                kept[at]
+                    && gaussian_information(larger) >= chance.floor - 1e-12
+                    && chance.bar.passes(edge.ends(), larger)
+            });
             chance.report(&mut network);
         }
         Ok(network)

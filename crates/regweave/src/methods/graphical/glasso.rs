@@ -10,9 +10,9 @@ use serde_json::json;
 
 use super::score::Regression;
 use crate::data::{Edge, Network};
+use crate::measure::chance::Chance;
 use crate::measure::pairs::{FEWER_GENES, Pairs};
-use crate::measure::significance::Chance;
-use crate::measure::{Correlation, Correlations, PairMatrix, Scale};
+use crate::measure::{Correlation, Correlations, PairMatrix, PairMeasure, Scale};
 use crate::methods::{Job, Method};
 use crate::options::{between, count};
 use crate::simd::{add_scaled, vectorised};
@@ -289,14 +289,13 @@ impl Method for Glasso {
             job.context,
         )?;
         let (path, mut network) = (Path { options: self, correlations: &correlations, tree, job }, Network::default());
-        let (lambda, rough) = match self.lambda {
-            Some(lambda) => (lambda, Vec::new()),
-            None => {
-                let chance = Chance::of_correlations(job.data, &correlations, Correlation::Pearson, job.context)?;
-                chance.report(&mut network);
-                path.choose(gaussian_correlation(chance.floor), &mut network)?
-            }
-        };
+        let (mut lambda, mut rough, mut bar) = (self.lambda.unwrap_or_default(), Vec::new(), None);
+        if self.lambda.is_none() {
+            let chance = Chance::new(job.data, &correlations, &Correlation::Pearson, &job.context.whole())?;
+            chance.report(&mut network);
+            (lambda, rough) = path.choose(gaussian_correlation(chance.floor), &mut network)?;
+            bar = Some(chance.bar);
+        }
         let (blocks, edges, _) = path.solve(lambda, &rough, self.tolerance, false)?;
         let converged = blocks.iter().all(|block| block.converged);
         if !converged {
@@ -308,7 +307,8 @@ impl Method for Glasso {
         network.record("lambda", lambda);
         network.record("converged", converged);
         network.edges = Top::ranked([edges], usize::MAX);
-        Ok(network.keeping(|_, _| true))
+        let marginal = |edge: &Edge| correlations.pair(edge.ends().0, edge.ends().1);
+        Ok(network.keeping(|_, edge| bar.as_ref().is_none_or(|bar| bar.passes(edge.ends(), marginal(edge)))))
     }
 
     fn is_linear(&self) -> bool {

@@ -212,7 +212,7 @@ impl Sem {
             parents
         };
         if let Some(given) = &job.priors.structure {
-            return Ok(lists(given));
+            return Ok(lists(&[&given[..], &job.priors.required].concat()));
         }
         if self.cycles {
             job.context.check_tests(

@@ -2,9 +2,9 @@
 
 use crate::context::blocks;
 use crate::data::{Edge, Network};
+use crate::measure::chance::Chance;
 use crate::measure::conditional::Subsets;
-use crate::measure::pairs::{ByStrength, Pairs};
-use crate::measure::significance::Chance;
+use crate::measure::pairs::{ByStrength, Pairs, Scorer};
 use crate::measure::{Conditional, Correlation, Correlations, PairMatrix};
 use crate::methods::Job;
 use crate::simd::{self, vectorised};
@@ -60,17 +60,17 @@ impl<'a> Skeleton<'a> {
     /// Order 0. If `guarded`, a pair must also be more correlated than shuffled data give.
     pub fn new(kind: Correlation, criterion: &'a dyn Criterion, guarded: bool, job: &Job) -> Result<Self> {
         let correlations = Correlations::matrix(job.data, kind, job.data.n_genes(), job.context)?;
-        let chance =
-            guarded.then(|| Chance::of_correlations(job.data, &correlations, kind, job.context)).transpose()?;
+        let chance = guarded.then(|| Chance::new(job.data, &correlations, &kind, &job.context.whole())).transpose()?;
         let least = criterion
             .critical(0)
             .next_up()
             .max(chance.as_ref().map_or(0.0, |chance| gaussian_correlation(chance.floor) - 1e-12));
         let pairs = Pairs::new(&correlations, job.data.n_regulators());
-        let mut edges = pairs.best(usize::MAX, least, &ByStrength, job.context)?;
+        let scorer: &dyn Scorer = chance.as_ref().map_or(&ByStrength, |chance| &chance.bar);
+        let mut edges = pairs.best(usize::MAX, least, scorer, job.context)?;
         let admitted = edges.len();
         if let Some(listed) = job.listed {
-            edges = pairs.strongest(admitted.saturating_add(listed), job.context)?;
+            edges = pairs.extend(edges, listed, job.context)?;
         }
         let start = |(at, edge): (usize, Edge)| {
             let (score, p) = criterion.judge(edge.score, 0);

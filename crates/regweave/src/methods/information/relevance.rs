@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::Result;
-use crate::data::{Edge, Network};
+use crate::data::{Edge, Expression, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::Pairs;
-use crate::measure::{Scale, Test};
+use crate::measure::{PairMeasure, Recipe, Scale, Test};
 use crate::methods::{BY_TILES, Job, Method};
 use crate::top::Top;
+use crate::{Context, Result};
 
 /// The relevance network: every pair whose mutual information is significant.
 #[derive(Debug, Clone, clap::Args, Serialize)]
@@ -35,15 +35,19 @@ impl Rn {
     }
 }
 
+impl Recipe for Rn {
+    fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>> {
+        self.estimator.pairs(&self.tuning, data, context)
+    }
+
+    fn sees_outliers(&self) -> bool {
+        self.is_linear()
+    }
+}
+
 impl Method for Rn {
     fn run(&self, job: &Job) -> Result<Network> {
-        self.test.all_pairs(
-            job.data,
-            &|data, context| self.estimator.pairs(&self.tuning, data, context),
-            Scale::Information,
-            job.listed,
-            job.context,
-        )
+        self.test.all_pairs(job.data, self, Scale::Information, job.listed, job.context)
     }
 
     fn is_linear(&self) -> bool {
@@ -66,7 +70,6 @@ pub struct C3net {
 
 impl Method for C3net {
     fn run(&self, job: &Job) -> Result<Network> {
-        let Rn { estimator, test, tuning } = &self.relevance;
         let strongest_partners = |pairs: Pairs, _| {
             let chosen = pairs.nearest(&|_| 1, job.context)?.into_iter().flatten();
             let mut edges = Top::ranked(
@@ -76,13 +79,7 @@ impl Method for C3net {
             edges.dedup_by_key(|edge| edge.pair());
             Ok(edges)
         };
-        test.run(
-            job.data,
-            &|data, context| estimator.pairs(tuning, data, context),
-            Scale::Information,
-            &strongest_partners,
-            job.context,
-        )
+        self.relevance.test.run(job.data, &self.relevance, Scale::Information, &strongest_partners, job.context)
     }
 
     fn is_linear(&self) -> bool {

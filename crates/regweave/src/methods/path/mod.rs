@@ -181,13 +181,19 @@ impl Spca {
         network.record("case_2_histogram", shares);
         network.record("edge_counts", &counts[..counts.len().min(1000)]);
 
-        let kept = if let Edges::Best(count) = job.edges { count } else { mean.round() as usize };
+        // A pair that the chance level kept out is in no order's network, however high it ranks.
+        let survivors = (0..order.len()).filter(|&rank| tallies[order[rank]].survived > 0);
+        let end = survivors.take(mean.round() as usize).last().map_or(0, |rank| rank + 1);
+        let is_kept = |rank: usize| match job.edges {
+            Edges::Best(count) => rank < count,
+            _ => rank < end && tallies[order[rank]].survived > 0,
+        };
         let column = |turn: usize| order.iter().map(|&at| scores[at][turn]).collect::<Vec<_>>();
         Ok(network
             .with_numbers("mw", column(2))
             .with_numbers("apmi", column(1))
             .with_numbers("mpmi", column(0))
-            .keeping(|at, _| at < kept))
+            .keeping(|rank, _| is_kept(rank)))
     }
 }
 

@@ -8,10 +8,11 @@ use super::graph::Graph;
 use super::orders::Orders;
 use super::{Pass, SMALLER_GRAPH};
 use crate::data::{Edge, Expression, Network};
+use crate::measure::chance::{Chance, information_after};
+use crate::measure::information::Estimator;
 use crate::measure::information::binned::Binned;
 use crate::measure::pairs::{ByStrength, Pairs};
-use crate::measure::significance::{Chance, PAIRS_PER_GENE};
-use crate::measure::{Conditional, Correlations, PairMeasure};
+use crate::measure::{Conditional, Correlations, PairMeasure, Recipe};
 use crate::methods::Job;
 use crate::{Context, Edges, Error, Result};
 
@@ -40,6 +41,19 @@ impl Source {
             Self::Gaussian(correlations) => correlations,
             Self::Binned(binned) => binned,
         }
+    }
+}
+
+impl Recipe for Pass {
+    fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>> {
+        Ok(match Source::new(self, data, context)? {
+            Source::Gaussian(correlations) => Box::new(correlations),
+            Source::Binned(binned) => Box::new(binned),
+        })
+    }
+
+    fn sees_outliers(&self) -> bool {
+        self.estimator == Estimator::Gaussian
     }
 }
 
@@ -143,42 +157,24 @@ impl<'a> Search<'a> {
         .run(graph, values, context)
     }
 
-    /// The ε that lets exactly the first `count` of `ranked` pass, ties aside. It lies midway to the next pair, so
-    /// that rounding cannot move a pair across it.
     fn epsilon_after(&self, ranked: &[Edge], count: usize) -> f64 {
-        let last = self.information(&ranked[count - 1]);
-        (last + ranked.get(count).map_or(last * (1.0 - 1e-6), |next| self.information(next))) / 2.0
+        information_after(ranked, count, self.source.measure().scale())
     }
 
     /// The strongest pairs that are more than chance, at most a few per gene.
     fn epsilon_from_chance(&mut self) -> Result<(f64, Vec<Edge>)> {
-        let data = self.job.data;
-        let ranked = self.pairs().strongest(PAIRS_PER_GENE * data.n_genes() + 1, &self.context)?;
-        let build = |data: &Expression, context: &Context| -> Result<Box<dyn PairMeasure>> {
-            Ok(match Source::new(self.pass, data, context)? {
-                Source::Gaussian(correlations) => Box::new(correlations),
-                Source::Binned(binned) => Box::new(binned),
-            })
-        };
-        let chance = Chance::of_pairs(data, self.source.measure(), &build, &ranked, &self.context)?;
+        let chance = Chance::new(self.job.data, self.source.measure(), self.pass, &self.context)?;
         chance.report(&mut self.network);
-        let capped = chance.found == PAIRS_PER_GENE * data.n_genes();
-        let epsilon = match ranked.get(chance.found) {
-            _ if capped => self.epsilon_after(&ranked, chance.found),
-            Some(next) => chance.floor.max(self.information(next) * (1.0 + 1e-9)),
-            None => chance.floor,
-        };
-        if chance.found > 0 {
-            let reason = if capped {
-                "5 per gene"
-            } else {
-                "all that hold the false discovery rate at 5%; --edges M asks for more"
+        let epsilon = chance.cap.unwrap_or(chance.floor);
+        let admitted = chance.strongest.partition_point(|edge| self.information(edge) >= epsilon);
+        if admitted > 0 {
+            let reason = match chance.cap {
+                Some(_) => "at most 5 per gene",
+                None => "all that hold the false discovery rate at 5%; --edges M asks for more",
             };
-            self.network
-                .notes
-                .push(format!("epsilon {epsilon:.4} admits the {} strongest pairs: {reason}", chance.found));
+            self.network.notes.push(format!("epsilon {epsilon:.4} admits the {admitted} strongest pairs: {reason}"));
         }
-        Ok((epsilon, ranked))
+        Ok((epsilon, chance.strongest))
     }
 
     /// The ε at which a pass leaves about `wanted` edges, by a secant search over the number of pairs admitted.
@@ -310,11 +306,13 @@ impl<'a> Search<'a> {
         }
 
         // Pairs that fell at order 0 keep their mutual information, and may outrank edges that were removed later.
-        let length = admitted.saturating_add(self.job.listed.unwrap_or(0)).min(self.pairs().count());
-        if length > edges.len() {
-            edges = self.pairs().strongest(length, &self.context)?;
+        let listed = self.job.listed.unwrap_or(0);
+        let length = admitted.saturating_add(listed).min(self.pairs().count());
+        let is_at_hand = listed == 0 || (matches!(self.job.edges, Edges::Best(_)) && length <= edges.len());
+        edges.truncate(if is_at_hand { length } else { admitted });
+        if !is_at_hand {
+            edges = self.pairs().extend(edges, listed, &self.context)?;
         }
-        edges.truncate(length);
         if self.job.connect {
             edges.extend(self.pairs().bridges(UnionFind::new(self.job.data.n_genes()), &edges, &self.context)?);
         }

@@ -6,11 +6,11 @@ use serde::Serialize;
 use super::{conditional_threshold, relevance};
 use crate::Result;
 use crate::data::{Edge, Network};
-use crate::measure::Test;
+use crate::measure::chance::Chance;
 use crate::measure::information::triplets::Triplets;
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::FEWER_GENES;
-use crate::measure::significance::Chance;
+use crate::measure::{Recipe, Scale, Test};
 use crate::methods::{Job, Method};
 use crate::options::{non_negative, share};
 use crate::simd::{self, vectorised};
@@ -32,12 +32,13 @@ fn least_conditional(triplets: &dyn Triplets, (a, b): (usize, usize), floor: f64
 }
 
 /// Ranks pairs by `C` times their `weight`, which is a function of their information. The method's own edges are those
-/// with at least `thresholds` of information and of `C`.
+/// with at least `thresholds` of information and of `C` that `passes` lets through, given their information.
 fn rank(
     estimator: Estimator,
     tuning: &Tuning,
     weight: fn(f64) -> f64,
     thresholds: (f64, f64),
+    passes: &dyn Fn((usize, usize), f64) -> bool,
     job: &Job,
 ) -> Result<Network> {
     let (regulators, n_genes, context) = (job.data.n_regulators(), job.data.n_genes(), job.context);
@@ -76,7 +77,9 @@ fn rank(
     let edges = Top::ranked(workers.into_iter().map(|(top, _)| top.unsorted()), length.unwrap_or(usize::MAX));
     let mut network = Network::of(edges).keeping(|_, edge| {
         let information = information.get(edge.ends().0, edge.ends().1);
-        information >= thresholds.0 && edge.score >= weight(information.max(0.0)) * thresholds.1
+        information >= thresholds.0
+            && passes(edge.ends(), information)
+            && edge.score >= weight(information.max(0.0)) * thresholds.1
     });
     network.record("conditional_threshold", thresholds.1);
     Ok(network)
@@ -104,16 +107,19 @@ impl Method for Cmi {
     fn run(&self, job: &Job) -> Result<Network> {
         let mut chance = None;
         if self.threshold.is_none() && self.alpha.is_none() {
-            let tuning = relevance(self.estimator, &self.tuning, &Test::default(), job.data).tuning;
-            let build = |data: &_, context: &crate::Context| self.estimator.pairs(&tuning, data, context);
-            chance = Some(Chance::of_measure(job.data, &*build(job.data, job.context)?, &build, job.context)?);
+            let recipe = relevance(self.estimator, &self.tuning, &Test::default(), job.data);
+            chance = Some(Chance::new(job.data, &*recipe.measure(job.data, job.context)?, &recipe, job.context)?);
         }
         let threshold = match self.threshold {
             Some(threshold) => threshold,
             None => conditional_threshold(self.estimator, &self.tuning, self.alpha.unwrap_or(0.01), job)?
                 .max(chance.as_ref().map_or(0.0, |chance| chance.floor)),
         };
-        let mut network = rank(self.estimator, &self.tuning, |_| 1.0, (f64::NEG_INFINITY, threshold), job)?;
+        let scale = if self.estimator.correlation().is_some() { Scale::Correlation } else { Scale::Information };
+        let passes = |pair, information| {
+            chance.as_ref().is_none_or(|chance| chance.bar.passes(pair, scale.strength_of(information)))
+        };
+        let mut network = rank(self.estimator, &self.tuning, |_| 1.0, (f64::NEG_INFINITY, threshold), &passes, job)?;
         chance.inspect(|chance| chance.report(&mut network));
         Ok(network)
     }
@@ -153,7 +159,11 @@ impl Method for Dcm {
         let conditional = self
             .conditional_threshold
             .map_or_else(|| conditional_threshold(self.estimator, &self.tuning, self.test.alpha, job), Ok)?;
-        let mut network = rank(self.estimator, &self.tuning, |information| information, (least, conditional), job)?;
+        let mut pairs: Vec<(usize, usize)> = significant.edges.iter().map(Edge::ends).collect();
+        pairs.sort_unstable();
+        let passes = |pair, _| pairs.binary_search(&pair).is_ok();
+        let mut network =
+            rank(self.estimator, &self.tuning, |information| information, (least, conditional), &passes, job)?;
         network.notes = significant.notes;
         network.diagnostics.extend(significant.diagnostics);
         Ok(network)

@@ -60,7 +60,7 @@ impl Method for MiCmi {
         let relevance = relevance(self.estimator, &self.tuning, &self.test, job.data);
         let mut significant = self.no_interactions.then(|| relevance.significant(job)).transpose()?;
         let share = significant.as_ref().map_or(1.0, |network| network.edges.len() as f64 / job.data.n_pairs() as f64);
-        let sweep = Sweep::new(self.estimator, &self.tuning, None, (9.0, share), "--no-interactions", job)?;
+        let sweep = Sweep::new(self.estimator, &self.tuning, None, (10.0, share), "--no-interactions", job)?;
         let significant = significant.take().map_or_else(|| relevance.significant(job), Ok)?;
         let joined_from = significant.edges.last().map_or(f64::INFINITY, |edge| edge.score - 1e-12);
         let removed_below = self
@@ -76,9 +76,13 @@ impl Method for MiCmi {
         let least: Vec<AtomicU64> = (0..regulators * n_genes).map(|_| AtomicU64::new(f64::MAX.to_bits())).collect();
         let removed: Vec<AtomicBool> = least.iter().map(|_| AtomicBool::new(false)).collect();
         let slot = |(a, b): (usize, usize)| a * n_genes + b;
+        let mut joined = vec![false; least.len()];
+        significant.edges.iter().for_each(|edge| joined[slot(edge.ends())] = true);
         let visit = |added: &mut Added, triplet: Triplet| {
             let conditional = triplet.opposite.map(|information| (information + triplet.synergy).max(0.0));
-            let edges = triplet.opposite.iter().filter(|&&information| information >= joined_from).count();
+            let is_edge =
+                |corner: usize| triplet.opposite[corner] >= joined_from && joined[slot(triplet.others(corner))];
+            let edges = (0..3).filter(|&corner| is_edge(corner)).count();
             if edges == 3 {
                 for (corner, value) in conditional.iter().enumerate() {
                     let least = &least[slot(triplet.others(corner))];
@@ -92,17 +96,14 @@ impl Method for MiCmi {
             } else if edges <= usize::from(self.one_edge) && conditional.iter().any(|&value| value >= added_from) {
                 let all_pass = conditional.iter().all(|&value| value >= added_from);
                 let dropped = triplet.opposite_weakest().filter(|_| self.drop_weakest && all_pass);
-                for corner in (0..3).filter(|&corner| {
-                    conditional[corner] >= added_from
-                        && triplet.opposite[corner] < joined_from
-                        && Some(corner) != dropped
-                }) {
+                for corner in (0..3)
+                    .filter(|&corner| conditional[corner] >= added_from && !is_edge(corner) && Some(corner) != dropped)
+                {
                     add(added, triplet.others(corner), conditional[corner], triplet.genes[corner]);
                 }
             }
         };
-        let wanted =
-            |x: usize, y: usize| !self.no_interactions || sweep.triplets.information().get(x, y) >= joined_from;
+        let wanted = |x: usize, y: usize| !self.no_interactions || joined[slot((x, y))];
         let mut added = Added::new();
         for (pair, (value, partner)) in sweep.fold(wanted, Added::new, visit)?.into_iter().flatten() {
             add(&mut added, pair, value, partner);

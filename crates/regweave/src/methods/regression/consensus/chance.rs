@@ -6,46 +6,74 @@
 use rayon::prelude::*;
 
 use crate::data::{Edge, Expression};
-use crate::measure::null::Null;
-use crate::measure::{Correlation, Correlations, PairMeasure};
+use crate::measure::families::Families;
+use crate::measure::{Correlation, Correlations, PairMeasure, chance, significance};
 use crate::stats::gaussian_information;
 use crate::{Context, Result};
 
-/// The p-values of correlations of one kind, against shuffled `data`.
-pub(super) fn p_values(
-    data: &Expression,
-    kind: Correlation,
-    correlations: &[f64],
-    context: &Context,
-) -> Result<Vec<f64>> {
-    let build = |data: &Expression, context: &Context| kind.measure(data, context);
-    let mut null = Null::of_pairs(data, &build, 0.5 + 0.02 * data.n_samples() as f64, data.n_pairs(), context)?;
-    null.resolve(0.01 / data.n_pairs() as f64)?;
-    Ok(correlations.iter().map(|&r| null.p_value(gaussian_information(r))).collect())
+/// One test of every edge.
+pub(super) struct Tested {
+    pub p_values: Vec<f64>,
+    /// For how many tests each candidate edge counts.
+    pub weight: f64,
+    /// The positions of the edges that touch a gene whose variance lies in a few samples.
+    pub uneven: Vec<usize>,
 }
 
-/// The p-values of the correlations between the ends of `edges`.
-pub(super) fn of_edges(data: &Expression, kind: Correlation, edges: &[Edge], context: &Context) -> Result<Vec<f64>> {
+/// Tests the `correlation` of each of `edges` against shuffled `data`.
+pub(super) fn against_shuffled(
+    data: &Expression,
+    kind: Correlation,
+    edges: &[Edge],
+    correlation: impl Fn(&Edge) -> f64 + Sync + Send,
+    context: &Context,
+) -> Result<Tested> {
+    let correlations: Vec<f64> = edges.par_iter().with_min_len(1024).map(correlation).collect();
+    let (mut families, mut p_values) = (Families::new(data, &kind, 0.5, context)?, vec![1.0; edges.len()]);
+    let rows = families.rows(edges);
+    for (rows, null) in rows.iter().zip(&mut families.nulls) {
+        if !rows.is_empty() {
+            null.resolve(0.01 / families.tests)?;
+        }
+        rows.iter().for_each(|&row| p_values[row] = null.p_value(gaussian_information(correlations[row])));
+    }
+    Ok(Tested { p_values, weight: families.tests / data.n_pairs() as f64, uneven: rows[1..].concat() })
+}
+
+/// Tests the correlations between the ends of `edges`.
+pub(super) fn of_edges(data: &Expression, kind: Correlation, edges: &[Edge], context: &Context) -> Result<Tested> {
     let all = Correlations::new(data, kind, context)?;
-    p_values(
-        data,
-        kind,
-        &edges.par_iter().with_min_len(1024).map(|edge| all.pair(edge.ends().0, edge.ends().1)).collect::<Vec<_>>(),
-        context,
-    )
+    against_shuffled(data, kind, edges, |edge| all.pair(edge.ends().0, edge.ends().1), context)
+}
+
+/// The q-values of the edges of a ranking of `candidates`, by the smallest p-value that `tests` give each.
+///
+/// Chance pairs of uneven genes can top any ranking. They are left out of every list, and have q = 1.
+pub(super) fn q_values(tests: &[Tested], candidates: usize) -> Vec<f64> {
+    let count = tests.iter().map(|test| test.weight).sum::<f64>() * candidates as f64;
+    let smallest = |at: usize| tests.iter().map(|test| test.p_values[at]).fold(1.0, f64::min);
+    let p_values: Vec<f64> = (0..tests[0].p_values.len()).map(smallest).collect();
+    let mut is_listed = vec![true; p_values.len()];
+    let mut uneven = tests[0].uneven.clone();
+    uneven.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    let adjusted = significance::q_values(&uneven.iter().map(|&at| p_values[at]).collect::<Vec<_>>(), count, 0.0);
+    uneven.into_iter().zip(adjusted).for_each(|(at, q)| is_listed[at] = q <= chance::RATE);
+    let listed = p_values.iter().zip(&is_listed).filter(|(_, is_listed)| **is_listed).map(|(&p, _)| p);
+    let mut bounds = bounds(listed, count).into_iter();
+    is_listed.into_iter().map(|is_listed| if is_listed { bounds.next().unwrap_or(1.0) } else { 1.0 }).collect()
 }
 
 /// For each rank, the least bound on the share of unrelated edges in any list that reaches it. `p_values` are in the
 /// order of the ranking, and are the smallest of `tests` in all.
-pub(super) fn q_values(p_values: &[f64], tests: f64) -> Vec<f64> {
+fn bounds(p_values: impl Iterator<Item = f64>, tests: f64) -> Vec<f64> {
     let mut levels: Vec<(f64, f64)> = (4..80).map(|step| (0.1f64.powf(f64::from(step) / 4.0), 0.0)).collect();
-    let bound = |(&p, rank): (&f64, u32)| {
+    let bound = |(p, rank): (f64, u32)| {
         levels.iter_mut().filter(|(level, _)| p > *level).for_each(|(_, above)| *above += 1.0);
         // The first pair, in its two directions, counts for little, or one table of noise in twenty would yield it.
         levels.iter().map(|(level, above)| tests * level + above).fold(f64::MAX, f64::min)
             / (f64::from(rank) - 1.8).max(0.1)
     };
-    let mut q_values: Vec<f64> = p_values.iter().zip(1..).map(bound).collect();
+    let mut q_values: Vec<f64> = p_values.zip(1..).map(bound).collect();
     let mut least: f64 = 1.0;
     for q in q_values.iter_mut().rev() {
         least = least.min(*q);

@@ -114,12 +114,12 @@ fn combine(
 impl Consensus {
     fn members(&self) -> Result<Vec<(String, Member)>> {
         let member = |label: &String| match label.as_str() {
-            "stepwise" => Ok(Member::Stepwise),
-            "ridge" => Ok(Member::Ridge),
-            "forest" => Ok(Member::Forest),
             _ if label.starts_with("consensus") || self.members.iter().filter(|other| *other == label).count() > 1 => {
                 bad_usage!("--members cannot hold `{label}` twice, or consensus itself")
             }
+            "stepwise" => Ok(Member::Stepwise),
+            "ridge" => Ok(Member::Ridge),
+            "forest" => Ok(Member::Forest),
             _ => methods::from_label(label).map(|(_, method)| Member::Other(method)),
         };
         self.members.iter().map(|label| Ok((label.clone(), member(label)?))).collect()
@@ -175,15 +175,14 @@ fn q_values(
             .transpose()?,
     );
     if let Some(transitions) = transitions {
-        let lagged: Vec<f64> = edges.iter().map(|edge| lagged_correlation(transitions, edge.ends())).collect();
-        tests.push(chance::p_values(&transitions.from, Correlation::Pearson, &lagged, context)?);
+        let lagged = |edge: &Edge| lagged_correlation(transitions, edge.ends());
+        tests.push(chance::against_shuffled(&transitions.from, Correlation::Pearson, edges, lagged, context)?);
     }
-    tests.extend(
-        knockouts.map(|knockouts| edges.iter().map(|edge| knockouts.p_value(edge.ends().0, edge.ends().1)).collect()),
-    );
-    let least: Vec<f64> =
-        (0..edges.len()).map(|at| tests.iter().map(|p_values| p_values[at]).fold(1.0, f64::min)).collect();
-    Ok(chance::q_values(&least, (tests.len() * data.n_regulators() * (data.n_genes() - 1)) as f64))
+    if let Some(knockouts) = knockouts {
+        let p_values = edges.iter().map(|edge| knockouts.p_value(edge.ends().0, edge.ends().1)).collect();
+        tests.push(chance::Tested { p_values, weight: 1.0, uneven: Vec::new() });
+    }
+    Ok(chance::q_values(&tests, data.n_regulators() * (data.n_genes() - 1)))
 }
 
 impl Method for Consensus {
@@ -242,7 +241,7 @@ impl Method for Consensus {
                 .with_numbers("knockout", edges.iter().map(|edge| knockouts.effect(edge.ends().0, edge.ends().1)));
         }
         let mut q = q_values(&edges[..edges.len().min(tested)], transitions.as_ref(), knockouts.as_ref(), job)?;
-        let found = q.partition_point(|&q| q <= self.alpha);
+        let found = q.iter().filter(|&&q| q <= self.alpha).count();
         if found == 0 {
             network.notes.push(format!(
                 "no edge is more than chance at q = {}. --edges M lists the best M all the same",
@@ -254,7 +253,9 @@ impl Method for Consensus {
             ));
         }
         q.resize(edges.len(), 1.0);
-        Ok(Network { edges, ..network }.with_numbers("q", q).keeping(|at, _| at < found))
+        Ok(Network { edges, ..network }
+            .with_numbers("q", q.iter().copied())
+            .keeping(|at, _| at < tested && q[at] <= self.alpha))
     }
 
     fn check(&self) -> Result<()> {
