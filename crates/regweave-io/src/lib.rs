@@ -6,6 +6,22 @@
 //! assert_eq!(table.genes, ["TP53", "MDM2"]);
 //! # Ok::<(), regweave::Error>(())
 //! ```
+//!
+//! From a file to an edge table:
+//!
+//! ```
+//! use regweave::{Context, Request, methods::Spca, prepare::prepare};
+//! use regweave_io::write::{Format, write_network};
+//!
+//! let (path, context) = ("../../examples/demo/expression.tsv", Context::default());
+//! let table = regweave_io::read_table(path.as_ref(), &Default::default(), &Default::default())?.table;
+//! let data = prepare(table, &Default::default(), &Default::default(), &context)?.expression;
+//! let network = regweave::infer(&Spca::default(), &data, &Request::default(), &context)?;
+//! let mut out = Vec::new();
+//! write_network(&mut out, &network, Format::Tsv, b'\t')?;
+//! assert!(out.starts_with(b"source\ttarget\tscore"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![warn(missing_docs)]
 
 #[cfg(feature = "hdf5")]

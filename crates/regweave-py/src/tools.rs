@@ -207,7 +207,7 @@ pub fn conditional(python: Python, words: Vec<String>, data: Given, known: Known
         (words, data, known),
         |_: &Measure| false,
         |options, data, _, _| {
-            let number = |name: &String| match data.genes().iter().position(|gene| gene == name) {
+            let number = |name: &String| match data.number(name) {
                 Some(number) => Ok(number),
                 None => regweave::bad_input!(
                     "{name} is not among the prepared genes ({})",

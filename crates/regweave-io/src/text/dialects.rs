@@ -3,7 +3,8 @@
 use regweave::{Result, bad_input};
 
 use super::cells::Line;
-use super::layout::{Layout, Role, delimiter, used};
+use super::layout::{Layout, delimiter, used};
+use super::roles::Role;
 use crate::orientation::Axis;
 
 /// A table of genes in rows, whose name column is followed by `annotations` others.

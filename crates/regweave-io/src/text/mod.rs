@@ -5,6 +5,7 @@ mod dialects;
 pub(crate) mod layout;
 pub(crate) mod numbers;
 pub(crate) mod records;
+mod roles;
 
 use rayon::prelude::*;
 use regweave::data::{SampleSheet, Table, Values};
@@ -15,7 +16,8 @@ pub use numbers::Decimal;
 use crate::Reading;
 use crate::orientation::{self, Axis, Hints};
 use cells::{Line, plain_word, unguard};
-use layout::{Layout, Role};
+use layout::Layout;
+use roles::Role;
 
 struct Rows<'a> {
     layout: &'a Layout<'a>,

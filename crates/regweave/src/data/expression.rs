@@ -67,6 +67,13 @@ impl Expression {
         &self.layout.genes
     }
 
+    /// The number of the gene called `name`.
+    pub fn number(&self, name: &str) -> Option<usize> {
+        let (regulators, others) = self.genes().split_at(self.n_regulators());
+        let among = |genes: &[String]| genes.binary_search_by(|gene| gene.as_str().cmp(name)).ok();
+        among(regulators).or_else(|| Some(regulators.len() + among(others)?))
+    }
+
     /// The number of genes.
     pub fn n_genes(&self) -> usize {
         self.layout.genes.len()

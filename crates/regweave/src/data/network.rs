@@ -76,8 +76,6 @@ pub enum ColumnValues {
 pub struct Network {
     /// The names of all genes that the method saw.
     pub genes: Vec<String>,
-    /// How many of the first genes are regulators, if there was a list.
-    pub regulators: Option<usize>,
     /// The edges.
     pub edges: Vec<Edge>,
     /// The method's own columns.

@@ -239,6 +239,15 @@ fn last_keys(measure: Conditional, before: Moments, [variances, xs, ys]: [&[f64]
 }
 
 /// The Gaussian PMI, CMI or CMI2 of two genes given others, in nats. Given no gene, each is the mutual information.
+///
+/// ```
+/// use regweave::measure::{Conditional, conditional_information};
+/// let data = regweave::simulate::example();
+/// let [a, b, c] = ["G1", "G2", "G3"].map(|name| data.number(name).unwrap());
+/// let [pmi, cmi] = [Conditional::Pmi, Conditional::Cmi].map(|kind| conditional_information(&data, kind, (a, b), &[c]));
+/// assert!(pmi? >= cmi?);
+/// # Ok::<(), regweave::Error>(())
+/// ```
 pub fn conditional_information(
     data: &Expression,
     measure: Conditional,

@@ -87,9 +87,9 @@ pub trait Method: Options + Send + Sync {
     /// Whether it works on the values and not on their ranks or bins. This decides how raw counts are corrected.
     fn is_linear(&self) -> bool;
 
-    /// What a run in shards divides, if the method can be split.
-    fn split_by(&self) -> Option<&'static str> {
-        None
+    /// Whether it can run in shards.
+    fn can_split(&self) -> bool {
+        false
     }
 
     /// How many earlier time points it relates a sample to.
@@ -110,6 +110,3 @@ pub trait Method: Options + Send + Sync {
         None
     }
 }
-
-const BY_TILES: Option<&str> = Some("tiles of pairs");
-const BY_TARGETS: Option<&str> = Some("target genes");

@@ -202,6 +202,25 @@ impl Work {
 }
 
 /// Makes an [`Expression`] of a [`Table`].
+///
+/// ```
+/// use regweave::data::{Table, Values};
+/// use regweave::methods::{Clr, Method};
+/// use regweave::prepare::{Annotations, Preparation, prepare};
+///
+/// let genes = ["MDM2", "FLAT", "TP53"].map(String::from).to_vec();
+/// let values = [[0.5, 1.5, 2.0, 4.5], [1.0; 4], [0.2, 0.9, 1.1, 2.0]].concat();
+/// let table = Table::new(genes, Table::numbered("S", 4), Values::Dense(values))?;
+/// let annotations = Annotations {
+///     regulators: Some(vec!["TP53".into()]),
+///     for_ranks: !Clr::default().is_linear(),
+///     ..Annotations::default()
+/// };
+/// let prepared = prepare(table, &annotations, &Preparation::default(), &Default::default())?;
+/// assert_eq!(prepared.expression.genes(), ["TP53", "MDM2"]);
+/// assert_eq!(prepared.set_aside[0].genes, ["FLAT"]);
+/// # Ok::<(), regweave::Error>(())
+/// ```
 pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Prepared> {
     crate::options::check(options)?;
     table.check_shape()?;

@@ -7,7 +7,7 @@ pub use mutual::{AsymmetricN, Nearness, SymmetricN};
 use serde::Serialize;
 pub use wgcna::{Adjacency, Similarity, Wgcna};
 
-use super::{BY_TILES, Job, Method};
+use super::{Job, Method};
 use crate::Result;
 use crate::data::Network;
 use crate::measure::{Correlation, Scale, Test};
@@ -35,7 +35,7 @@ impl Method for HardThreshold {
         self.correlation == Correlation::Pearson
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        BY_TILES
+    fn can_split(&self) -> bool {
+        true
     }
 }

@@ -7,7 +7,7 @@ use crate::data::{Edge, Network};
 use crate::measure::chance::Chance;
 use crate::measure::pairs::Pairs;
 use crate::measure::{Correlation, Mapped, PairMeasure};
-use crate::methods::{BY_TILES, Job, Method};
+use crate::methods::{Job, Method};
 use crate::options::{between, count};
 use crate::stats::gaussian_correlation;
 use crate::{Result, bad_usage};
@@ -95,8 +95,8 @@ impl Method for SymmetricN {
         self.nearness.correlation == Correlation::Pearson
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        BY_TILES
+    fn can_split(&self) -> bool {
+        true
     }
 }
 
@@ -131,7 +131,7 @@ impl Method for AsymmetricN {
         self.nearness.correlation == Correlation::Pearson
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        BY_TILES
+    fn can_split(&self) -> bool {
+        true
     }
 }

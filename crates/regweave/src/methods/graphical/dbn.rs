@@ -3,9 +3,9 @@
 
 use serde::Serialize;
 
-use super::bn::SearchOptions;
 use super::score::{Model, Regression, additions};
 use super::search::Problem;
+use super::space::SearchOptions;
 use crate::data::{Edge, Expression, Network};
 use crate::measure::chance::{Chance, PAIRS_PER_GENE};
 use crate::measure::conditional::Residuals;

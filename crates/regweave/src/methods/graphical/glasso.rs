@@ -7,6 +7,7 @@
 use petgraph::unionfind::UnionFind;
 use serde::Serialize;
 use serde_json::json;
+use statrs::function::factorial::ln_binomial;
 
 use super::score::Regression;
 use crate::data::{Edge, Network};
@@ -199,13 +200,23 @@ struct Path<'a> {
 }
 
 impl Path<'_> {
-    /// The solution at `lambda`, its edges and its fit.
+    /// A component's extended BIC. The extension is the cost of naming its genes, and then its edges among their pairs:
+    /// a price per edge among all pairs would leave a tight module, whose edges enter together, without any.
+    fn criterion(&self, block: &Block, r: Vec<f64>, edges: usize) -> f64 {
+        let (n, size) = (self.job.data.effective_samples(), block.genes.len());
+        let deviance = block.deviance(&PairMatrix::from_rows(r, size, Scale::Correlation), (n / 2).max(1));
+        let naming = size as f64 * (self.job.data.n_genes() as f64).ln()
+            + ln_binomial((size * (size - 1) / 2) as u64, edges as u64);
+        n as f64 * deviance + edges as f64 * (n as f64).ln() + naming
+    }
+
+    /// The solution at `lambda`, its edges and its criterion.
     fn solve(
         &self,
         lambda: f64,
         earlier: &[Block],
         tolerance: f64,
-        with_fit: bool,
+        with_criterion: bool,
     ) -> Result<(Vec<Block>, Vec<Edge>, f64)> {
         let (n_genes, context) = (self.job.data.n_genes(), self.job.context);
         let mut components = UnionFind::new(n_genes);
@@ -230,22 +241,15 @@ impl Path<'_> {
                 let r = self.correlations.among(&groups[at]);
                 let mut block = Block::start(groups[at].clone(), &r, lambda, earlier);
                 block.solve(&r, self.job.data.n_regulators(), self.options, tolerance, context);
-                let (size, most) = (block.genes.len(), (self.job.data.effective_samples() / 2).max(1));
-                let summary = (
-                    block.edges(),
-                    if with_fit {
-                        block.deviance(&PairMatrix::from_rows(r, size, Scale::Correlation), most)
-                    } else {
-                        0.0
-                    },
-                );
-                (block, summary)
+                let edges = block.edges();
+                let criterion = if with_criterion { self.criterion(&block, r, edges.len()) } else { 0.0 };
+                (block, (edges, criterion))
             },
         )?;
         context.check_cancelled()?;
         let (blocks, summaries): (Vec<Block>, Vec<(Vec<Edge>, f64)>) = solved.into_iter().unzip();
-        let fit = summaries.iter().map(|summary| summary.1).sum();
-        Ok((blocks, summaries.into_iter().flat_map(|summary| summary.0).collect(), fit))
+        let criterion = summaries.iter().map(|summary| summary.1).sum();
+        Ok((blocks, summaries.into_iter().flat_map(|summary| summary.0).collect(), criterion))
     }
 
     /// Walks down from the largest correlation until the extended BIC has risen twice. Returns the best penalty and
@@ -260,9 +264,8 @@ impl Path<'_> {
             .collect();
         lambdas.dedup();
         for lambda in lambdas.into_iter().filter(|&lambda| lambda < largest) {
-            let (blocks, edges, fit) =
+            let (blocks, edges, criterion) =
                 self.solve(lambda, latest.as_ref().unwrap_or(&best.2), self.options.tolerance.max(1e-2), true)?;
-            let criterion = n * fit + edges.len() as f64 * (n.ln() + 2.0 * p.ln());
             table.push(json!({ "lambda": lambda, "edges": edges.len(), "ebic": criterion }));
             if criterion < best.0 {
                 (best, latest, worse) = ((criterion, lambda, blocks), None, 0);

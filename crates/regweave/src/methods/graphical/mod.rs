@@ -12,8 +12,9 @@ mod score;
 mod search;
 mod sem;
 mod skeleton;
+mod space;
 
-pub use bn::{Bn, Penalty, SearchOptions};
+pub use bn::Bn;
 pub use dbn::Dbn;
 pub use ggm::Ggm;
 pub use glasso::Glasso;
@@ -22,5 +23,6 @@ pub use pc::Pc;
 pub use pdag::equivalence_class;
 pub(super) use pdag::reaches;
 pub use sem::Sem;
+pub use space::{Penalty, SearchOptions};
 
 crate::options::declared_defaults!(Bn, SearchOptions, Dbn, Ggm, Glasso, Parcora, Pc, Sem);

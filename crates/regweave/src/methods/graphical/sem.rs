@@ -10,8 +10,8 @@ use petgraph::graph::DiGraph;
 use serde::Serialize;
 use serde_json::json;
 
-use super::bn::{SearchOptions, Space, arcs};
 use super::score::Regression;
+use super::space::{SearchOptions, Space, arcs};
 use crate::data::{Edge, Network};
 use crate::linalg::{self, Cholesky};
 use crate::methods::{Job, Method};

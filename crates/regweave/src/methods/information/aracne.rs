@@ -10,7 +10,7 @@ use super::Rn;
 use crate::data::{Edge, Expression, Network};
 use crate::measure::pairs::Pairs;
 use crate::measure::{PairMatrix, PairMeasure};
-use crate::methods::{BY_TILES, Job, Method};
+use crate::methods::{Job, Method};
 use crate::options::non_negative;
 use crate::resample::Votes;
 use crate::{Context, Result, bad_usage};
@@ -107,8 +107,8 @@ impl Method for Aracne {
         self.relevance.is_linear()
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        BY_TILES
+    fn can_split(&self) -> bool {
+        true
     }
 
     /// Keeps an edge that recurs more often than edges placed at random would, after Bonferroni's correction.

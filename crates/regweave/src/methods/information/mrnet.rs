@@ -6,7 +6,7 @@ use crate::data::{Edge, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::FEWER_GENES;
 use crate::measure::{PairMatrix, PairMeasure};
-use crate::methods::{BY_TARGETS, Job, Method};
+use crate::methods::{Job, Method};
 use crate::options::count;
 use crate::simd::{self, vectorised};
 use crate::top::Top;
@@ -119,7 +119,7 @@ impl Method for Mrnet {
         self.estimator == Estimator::Gaussian
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        BY_TARGETS
+    fn can_split(&self) -> bool {
+        true
     }
 }

@@ -6,7 +6,7 @@ use crate::data::{Edge, Expression, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::Pairs;
 use crate::measure::{PairMeasure, Recipe, Scale, Test};
-use crate::methods::{BY_TILES, Job, Method};
+use crate::methods::{Job, Method};
 use crate::top::Top;
 use crate::{Context, Result};
 
@@ -54,8 +54,8 @@ impl Method for Rn {
         self.estimator == Estimator::Gaussian
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        BY_TILES
+    fn can_split(&self) -> bool {
+        true
     }
 }
 
@@ -86,7 +86,7 @@ impl Method for C3net {
         self.relevance.is_linear()
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        BY_TILES
+    fn can_split(&self) -> bool {
+        true
     }
 }

@@ -204,8 +204,6 @@ fn positions(order: &[usize]) -> Vec<usize> {
     positions
 }
 
-const SPLIT_BY: Option<&str> = Some("connected components, or tiles of pairs when correlating costs more");
-
 impl Method for Spca {
     fn run(&self, job: &Job) -> Result<Network> {
         self.combine(
@@ -222,8 +220,8 @@ impl Method for Spca {
         self.pass.estimator == Estimator::Gaussian
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        SPLIT_BY
+    fn can_split(&self) -> bool {
+        true
     }
 }
 
@@ -276,7 +274,7 @@ impl<const DEFAULT: usize> Method for SinglePass<DEFAULT> {
         self.pass.estimator == Estimator::Gaussian
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        SPLIT_BY
+    fn can_split(&self) -> bool {
+        true
     }
 }

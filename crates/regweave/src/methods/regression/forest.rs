@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::data::{Edge, Expression, Network};
 use crate::measure::information::Binning;
 use crate::measure::pairs::FEWER_GENES;
-use crate::methods::{BY_TARGETS, Job, Method};
+use crate::methods::{Job, Method};
 use crate::options::count;
 use crate::random::{self, Stream};
 use crate::top::Top;
@@ -346,7 +346,7 @@ impl Method for Forest {
         false
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        BY_TARGETS
+    fn can_split(&self) -> bool {
+        true
     }
 }

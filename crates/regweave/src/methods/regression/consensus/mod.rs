@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use crate::data::{Edge, Network};
 use crate::measure::Correlation;
-use crate::methods::{self, BY_TARGETS, Job, Method};
+use crate::methods::{self, Job, Method};
 use crate::options::share;
 use crate::simd::dot;
 use crate::top::Top;
@@ -273,8 +273,8 @@ impl Method for Consensus {
             .all(|(_, member)| !matches!(member, Member::Other(method) if !method.is_linear()))
     }
 
-    fn split_by(&self) -> Option<&'static str> {
-        BY_TARGETS
+    fn can_split(&self) -> bool {
+        true
     }
 
     fn lags(&self) -> usize {

@@ -1,0 +1,150 @@
+//! What `bn`, `sem` and `dbn` search: the structures that are allowed, and what an edge must earn.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::equivalence_class;
+use super::search::Problem;
+use crate::data::Network;
+use crate::measure::chance::{Bar, Chance};
+use crate::measure::{Correlation, Correlations, PairMatrix};
+use crate::methods::Job;
+use crate::options::count;
+use crate::{Result, bad_input};
+
+crate::choice! {
+    /// What an edge must earn in log-likelihood.
+    pub enum Penalty {
+        /// BIC plus the logarithm of the number of regulators, and more than shuffled data give
+        Sparse,
+        /// Half the logarithm of the number of samples
+        Bic,
+        /// 1
+        Aic,
+    }
+}
+
+/// The options of a search over structures.
+#[derive(Debug, Clone, clap::Args, Serialize)]
+#[command(about = None, long_about = None)]
+pub struct SearchOptions {
+    /// What an edge must earn
+    #[arg(long, visible_alias = "criterion", value_enum, default_value = "sparse")]
+    pub penalty: Penalty,
+    /// The most parents of a gene
+    #[arg(long, default_value_t = 5, value_parser = count(1, 1_000_000))]
+    pub max_parents: usize,
+    /// How many candidate parents each gene has in a round
+    #[arg(long, default_value_t = 15, value_parser = count(1, 1_000_000))]
+    pub candidates: usize,
+    /// How many graphs the tabu search remembers; 0 for hill climbing
+    #[arg(long, default_value_t = 10, value_parser = count(0, 10_000))]
+    pub tabu: usize,
+}
+
+impl SearchOptions {
+    /// The penalty per edge, and the bar that edges must pass. `chance` is asked for only if it is needed.
+    pub(super) fn penalty(
+        &self,
+        n_samples: f64,
+        n_sources: usize,
+        chance: impl FnOnce() -> Result<Chance>,
+        network: &mut Network,
+    ) -> Result<(f64, Option<Bar>)> {
+        let (penalty, bar) = match self.penalty {
+            Penalty::Aic => (1.0, None),
+            Penalty::Bic => (n_samples.ln() / 2.0, None),
+            Penalty::Sparse => {
+                let chance = chance()?;
+                chance.report(network);
+                let sparse = n_samples.ln() / 2.0 + (n_sources as f64).ln();
+                (sparse.max(n_samples * chance.floor - 1e-3), Some(chance.bar))
+            }
+        };
+        network.record("penalty_per_edge", penalty);
+        Ok((penalty, bar))
+    }
+}
+
+/// The structures that the data and the user's knowledge allow.
+pub(super) struct Space<'a> {
+    pub correlations: PairMatrix,
+    pub job: &'a Job<'a>,
+    forbidden: HashSet<(usize, usize)>,
+    exogenous: HashSet<usize>,
+}
+
+impl<'a> Space<'a> {
+    pub fn new(job: &'a Job<'a>) -> Result<Self> {
+        let correlations = Correlations::matrix(job.data, Correlation::Pearson, job.data.n_regulators(), job.context)?;
+        let space = Self {
+            correlations,
+            job,
+            forbidden: job.priors.forbidden.iter().copied().collect(),
+            exogenous: job.priors.exogenous.iter().copied().collect(),
+        };
+        if let Some(&(parent, child)) = job
+            .priors
+            .required
+            .iter()
+            .chain(job.priors.structure.iter().flatten())
+            .find(|&&(parent, child)| !space.allows(parent, child))
+        {
+            let genes = job.data.genes();
+            bad_input!(
+                "the edge {} -> {} is asked for, but it is forbidden, a self-loop, not from a regulator, or to an exogenous gene",
+                genes[parent],
+                genes[child]
+            );
+        }
+        Ok(space)
+    }
+
+    pub fn allows(&self, parent: usize, child: usize) -> bool {
+        let is_barred = (!self.exogenous.is_empty() && self.exogenous.contains(&child))
+            || (!self.forbidden.is_empty() && self.forbidden.contains(&(parent, child)));
+        parent != child && parent < self.job.data.n_regulators() && !is_barred
+    }
+
+    pub fn n_samples(&self) -> f64 {
+        self.job.data.effective_samples() as f64
+    }
+
+    /// The parents of each gene in the best acyclic graph, and the penalty per edge.
+    pub fn search(&self, options: &SearchOptions, network: &mut Network) -> Result<(Vec<Vec<usize>>, f64)> {
+        let Job { data, context, priors, .. } = *self.job;
+        let chance = || Chance::new(data, &self.correlations, &Correlation::Pearson, &context.whole());
+        let (penalty, bar) = options.penalty(self.n_samples(), data.n_regulators(), chance, network)?;
+        let passes = |parent, child| {
+            bar.as_ref().is_none_or(|bar| bar.passes((parent, child), self.correlations.get(parent, child)))
+        };
+        let problem = Problem {
+            model: &self.correlations,
+            n_variables: data.n_genes(),
+            n_sources: data.n_regulators(),
+            first_child: 0,
+            n_samples: self.n_samples(),
+            penalty,
+            max_parents: options.max_parents.min(data.effective_samples().saturating_sub(3)),
+            candidates: options.candidates,
+            tabu: options.tabu,
+            required: &priors.required,
+            allowed: &|parent, child| self.allows(parent, child) && passes(parent, child),
+        };
+        Ok((problem.solve(context)?, problem.penalty))
+    }
+
+    /// For each of the `arcs` of an acyclic graph, whether the data or the user's knowledge fix its direction.
+    pub fn directions(&self, arcs: &[(usize, usize)]) -> Vec<bool> {
+        let required: HashSet<&(usize, usize)> = self.job.priors.required.iter().collect();
+        equivalence_class(self.job.data.n_genes(), arcs, |parent, child| {
+            !self.allows(child, parent) || required.contains(&(parent, child))
+        })
+    }
+}
+
+/// Every `(parent, child)`, child by child.
+pub(super) fn arcs(parents: &[Vec<usize>]) -> Vec<(usize, usize)> {
+    parents.iter().enumerate().flat_map(|(child, parents)| parents.iter().map(move |&parent| (parent, child))).collect()
+}
