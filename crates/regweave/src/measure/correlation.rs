@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::kendall::Kendall;
 use super::pairs::FEWER_GENES;
+use super::rough::Rough;
 use super::{PairMatrix, PairMeasure, Scale};
 use crate::context::blocks;
 use crate::data::Expression;
@@ -71,7 +72,7 @@ fn weigh_by_biweight(values: &mut [f64]) -> bool {
 /// One vector of length at most 1 per gene; the measure is their dot product.
 pub(crate) struct Vectors {
     values: Vec<f64>,
-    rough: OnceLock<Vec<f32>>,
+    rough: OnceLock<Rough>,
     width: usize,
 }
 
@@ -125,11 +126,7 @@ impl PairMeasure for Vectors {
     }
 
     fn rough_tile(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f32]) -> Option<f64> {
-        let rough = self.rough.get_or_init(|| self.values.iter().map(|&value| value as f32).collect());
-        let part = |genes: Range<usize>| &rough[genes.start * self.width..genes.end * self.width];
-        linalg::dot_rows(out, part(rows), part(columns), self.width);
-        // The worst case for a sum of this many rounded products of unit vectors.
-        Some((self.width + 4) as f64 * f64::from(f32::EPSILON) / 2.0)
+        Some(self.rough.get_or_init(|| Rough::new(&self.values, self.width)).tile(rows, columns, out))
     }
 }
 

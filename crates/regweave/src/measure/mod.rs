@@ -9,6 +9,7 @@ mod kendall;
 mod matrix;
 pub(crate) mod null;
 pub(crate) mod pairs;
+mod rough;
 pub(crate) mod significance;
 
 use std::ops::Range;

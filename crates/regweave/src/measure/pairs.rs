@@ -113,8 +113,8 @@ impl<'a> Pairs<'a> {
         Ok(states.into_iter().map(|(state, _)| state).collect())
     }
 
-    /// Hands `visit` every pair that is at least as strong as the lower of its genes' bounds, with its exact value.
-    fn screen(&self, tile: &Tile, buffers: &mut Buffers, bounds: &Bounds, visit: &mut dyn FnMut(usize, usize, f64)) {
+    /// Hands `visit` every pair that may be as strong as the lower of its genes' bounds.
+    fn screen(&self, tile: &Tile, buffers: &mut Buffers, bounds: &Bounds, mut visit: impl FnMut(Hit)) {
         let Buffers { rough, exact, hits } = buffers;
         rough.resize(tile.len(), 0.0);
         let error = self.measure.rough_tile(tile.rows.clone(), tile.columns.clone(), rough);
@@ -129,13 +129,15 @@ impl<'a> Pairs<'a> {
             hits.clear();
             find_hits(&rough[span.clone()], lower(bound), &column_bounds[first - tile.columns.start..], hits);
             for &at in hits.iter() {
-                visit(
-                    a,
-                    first + at,
-                    if error.is_some() { self.measure.pair(a, first + at) } else { exact[span.start + at] },
-                );
+                let exact = error.is_none().then(|| exact[span.start + at]);
+                let at_most = f64::from(rough[span.start + at].abs()) * (1.0 + 1e-6) + error.unwrap_or(1e-12);
+                visit(Hit { pair: (a, first + at), at_most, exact });
             }
         }
+    }
+
+    fn value(&self, hit: &Hit) -> f64 {
+        hit.exact.unwrap_or_else(|| self.measure.pair(hit.pair.0, hit.pair.1))
     }
 
     fn edge(&self, a: usize, b: usize, score: f64, value: f64) -> Edge {
@@ -158,7 +160,8 @@ impl<'a> Pairs<'a> {
         let step = |(top, buffers): &mut (Top, Buffers), unit: usize| {
             top.raise_floor(f64::from_bits(shared_floor.fetch_max(top.floor().to_bits(), Ordering::Relaxed)));
             let bounds = Bounds::new(&tiles[unit], |gene| scorer.least_strength(gene, top.floor()));
-            self.screen(&tiles[unit], buffers, &bounds, &mut |a, b, value| {
+            self.screen(&tiles[unit], buffers, &bounds, |hit| {
+                let ((a, b), value) = (hit.pair, self.value(&hit));
                 top.offer(self.edge(a, b, scorer.score(a, b, scale.strength(value)), value));
             });
         };
@@ -204,8 +207,11 @@ impl<'a> Pairs<'a> {
         let start = || (genes.clone().map(|group| Top::new(quota(group), 0.0)).collect(), Buffers::default());
         let step = |(tops, buffers): &mut (Vec<Top>, Buffers), unit: usize| {
             let bounds = Bounds::new(&tiles[unit], |gene| tops[group(gene)].floor());
-            self.screen(&tiles[unit], buffers, &bounds, &mut |a, b, value| {
-                if allow(a, b) {
+            self.screen(&tiles[unit], buffers, &bounds, |hit| {
+                let (a, b) = hit.pair;
+                // The floors rise within a tile, and most of all in the first ones.
+                if hit.at_most >= tops[group(a)].floor().min(tops[group(b)].floor()) && allow(a, b) {
+                    let value = self.value(&hit);
                     let strength = self.measure.scale().strength(value);
                     tops[group(a)].offer(self.edge(a, b, strength, value));
                     tops[group(b)].offer(self.edge(b, a, strength, value));
@@ -288,6 +294,15 @@ impl<'a> Pairs<'a> {
         };
         Ok((0..n_genes).map(|gene| (0..terms).map(|index| total(gene * terms + index)).collect()).collect())
     }
+}
+
+/// A pair that passed the screen.
+struct Hit {
+    pair: (usize, usize),
+    /// Its strength is no more than this.
+    at_most: f64,
+    /// Its value, unless the screen was rough.
+    exact: Option<f64>,
 }
 
 #[derive(Default)]

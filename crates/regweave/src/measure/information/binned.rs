@@ -1,5 +1,5 @@
-//! Information from counts in bins. Each gene and bin has a bit mask over the samples, so a count is a population
-//! count; with many bins, a histogram is filled from byte codes instead.
+//! Information from counts in bins. The samples are sorted into the cells of the given genes, and each cell's samples
+//! are counted for a vector of other genes at once; with very many bins, a histogram is filled instead.
 
 use std::ops::Range;
 
@@ -37,6 +37,8 @@ crate::choice! {
 
 /// Genes are counted against this many others at once.
 const LANES: usize = 32;
+/// The counts that are held at a time, for each of them.
+const ROWS: usize = 64;
 /// Sums of `c ln c` are whole multiples of the inverse of this, so tables with the same counts tie exactly.
 const UNIT: f64 = (1u64 << 34) as f64;
 
@@ -67,17 +69,54 @@ impl Binning {
     }
 }
 
-fn counts_by_masks(options: &Bins, bins: usize, genes: u32) -> bool {
-    options.entropy != Entropy::Shrinkage && bins.pow(genes) <= 400
+fn counts_in_lanes(options: &Bins, bins: usize) -> bool {
+    options.entropy != Entropy::Shrinkage && bins <= ROWS
 }
 
 /// Roughly what one table of `genes` genes costs, in nanoseconds.
 pub(super) fn nanos(options: &Bins, bins: usize, genes: u32, n_samples: usize) -> f64 {
     let cells = bins.pow(genes) as f64;
-    if counts_by_masks(options, bins, genes) {
-        2.0 + cells * (0.4 + n_samples as f64 / 1000.0)
+    if counts_in_lanes(options, bins) {
+        4.0 + 0.5 * cells + (bins * n_samples) as f64 / 65.0
     } else {
         2.0 * cells + n_samples as f64
+    }
+}
+
+/// Per lane, how many of `samples` are in each bin from `first` on.
+#[inline(always)]
+fn count<const BINS: usize>(codes: &[[u8; LANES]], samples: &[u32], first: usize, out: &mut [[u32; LANES]]) {
+    let mut totals = [[0; LANES]; BINS];
+    for samples in samples.chunks(u8::MAX.into()) {
+        let mut counts = [[0u8; LANES]; BINS];
+        for &sample in samples {
+            let codes = &codes[sample as usize];
+            for (bin, counts) in counts.iter_mut().enumerate() {
+                for lane in 0..LANES {
+                    counts[lane] = counts[lane].wrapping_add(u8::from(codes[lane] == (first + bin) as u8));
+                }
+            }
+        }
+        for (totals, counts) in totals.iter_mut().zip(std::hint::black_box(counts)) {
+            for lane in 0..LANES {
+                totals[lane] += u32::from(counts[lane]);
+            }
+        }
+    }
+    out[first..][..BINS].copy_from_slice(&totals);
+}
+
+/// Adds each lane's terms for its counts. Look-ups are slower as vector instructions, so this is kept out of them.
+#[inline(never)]
+fn add_terms(sums: &mut [i64; LANES], counts: &[[u32; LANES]], terms: &[i64]) {
+    for (at, sums) in sums.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+        let mut own = *sums;
+        for counts in counts {
+            for (own, &count) in own.iter_mut().zip(&counts.as_chunks::<8>().0[at]) {
+                *own += terms[count as usize];
+            }
+        }
+        *sums = own;
     }
 }
 
@@ -86,8 +125,8 @@ pub(crate) struct Binned {
     pub bins: usize,
     pub codes: Vec<Vec<u8>>,
     n_samples: usize,
-    /// For each group of `LANES` genes, each bin and each word of samples: the genes' masks.
-    masks: Vec<[u64; LANES]>,
+    /// The same for each group of `LANES` genes, sample by sample.
+    grouped: Vec<[u8; LANES]>,
     /// What a cell of each count takes from `n ln n`.
     terms: Vec<i64>,
     entropies: Vec<f64>,
@@ -98,20 +137,16 @@ impl Binned {
     pub fn new(data: &Expression, options: &Bins, genes: u32) -> Self {
         let (n_samples, bins) = (data.n_samples(), options.count(data.n_samples(), genes));
         let codes = data.map_genes(|_, values| options.binning.codes(values, bins));
-        let (words, mut masks) = (n_samples.div_ceil(64), Vec::new());
-        if counts_by_masks(options, bins, 2) {
-            masks.resize(codes.len().div_ceil(LANES) * bins * words, [0; LANES]);
-            for (gene, codes) in codes.iter().enumerate() {
-                for (sample, &code) in codes.iter().enumerate() {
-                    masks[(gene / LANES * bins + code as usize) * words + sample / 64][gene % LANES] |=
-                        1 << (sample % 64);
-                }
-            }
+        let mut grouped = vec![[0; LANES]; codes.len().div_ceil(LANES) * n_samples];
+        for (gene, codes) in codes.iter().enumerate() {
+            let lanes = grouped[gene / LANES * n_samples..].iter_mut();
+            lanes.zip(codes).for_each(|(lanes, &code)| lanes[gene % LANES] = code);
         }
         let correction = if options.entropy == Entropy::MillerMadow { 0.5 } else { 0.0 };
         let term = |count: f64| if count > 0.0 { ((count * count.ln() - correction) * UNIT).round() as i64 } else { 0 };
         let terms = (0..=n_samples).map(|count| term(count as f64)).collect();
-        let mut binned = Self { options: options.clone(), bins, codes, n_samples, masks, terms, entropies: Vec::new() };
+        let mut binned =
+            Self { options: options.clone(), bins, codes, n_samples, grouped, terms, entropies: Vec::new() };
         binned.entropies =
             (0..data.n_genes()).map(|gene| binned.entropy_by_histogram(&[gene], &mut Vec::new())).collect();
         binned
@@ -162,9 +197,28 @@ impl Binned {
         self.entropy_of(counts)
     }
 
+    /// The samples sorted by their cell in the table of `genes`, and where each cell starts and ends.
+    fn cells(&self, genes: &[usize]) -> (Vec<u32>, Vec<usize>) {
+        let mut cells = vec![0; self.n_samples];
+        for &gene in genes {
+            cells
+                .iter_mut()
+                .zip(&self.codes[gene])
+                .for_each(|(cell, &code)| *cell = *cell * self.bins + usize::from(code));
+        }
+        let (mut samples, mut ends) = (vec![0; self.n_samples], vec![0; self.bins.pow(genes.len() as u32) + 2]);
+        cells.iter().for_each(|cell| ends[cell + 2] += 1);
+        (1..ends.len()).for_each(|cell| ends[cell] += ends[cell - 1]);
+        for (sample, cell) in (0..).zip(cells) {
+            samples[ends[cell + 1]] = sample;
+            ends[cell + 1] += 1;
+        }
+        (samples, ends)
+    }
+
     /// The entropy of the table of the one or two genes `given` together with each of `others`.
     fn entropies_with(&self, given: &[usize], others: Range<usize>, out: &mut [f64]) {
-        if !counts_by_masks(&self.options, self.bins, given.len() as u32 + 1) || others.len() == 1 {
+        if !counts_in_lanes(&self.options, self.bins) || others.len() == 1 {
             let (mut genes, mut counts) = ([given, &[0]].concat(), Vec::new());
             for (other, out) in others.zip(out) {
                 genes[given.len()] = other;
@@ -172,39 +226,29 @@ impl Binned {
             }
             return;
         }
-        let (bins, words) = (self.bins, self.n_samples.div_ceil(64));
-        let mask =
-            |gene: usize, bin: usize, word: usize| self.masks[(gene / LANES * bins + bin) * words + word][gene % LANES];
-        let mut cells = Vec::with_capacity(bins.pow(given.len() as u32) * words);
-        for first in 0..bins {
-            for second in if given.len() == 2 { 0..bins } else { first..first + 1 } {
-                cells.extend(
-                    (0..words).map(|word| mask(given[0], first, word) & mask(given[given.len() - 1], second, word)),
-                );
-            }
-        }
-        let terms = &self.terms[..];
-        let last = terms.len().checked_sub(1).expect("there is a term for every count");
-        vectorised!(for group in others.start / LANES..others.end.div_ceil(LANES) {
-            let masks = &self.masks[group * bins * words..][..(bins - 1) * words];
-            let mut sums = [0i64; LANES];
-            for cell in cells.chunks_exact(words) {
-                // The last bin's count is what the others leave of the cell.
-                let mut rest = [crate::simd::count_common(cell, cell); LANES];
-                for masks in masks.chunks_exact(words) {
-                    let mut counts = [0u64; LANES];
-                    for (word, masks) in cell.iter().zip(masks) {
-                        (0..LANES).for_each(|lane| counts[lane] += u64::from((word & masks[lane]).count_ones()));
+        let (bins, (samples, ends)) = (self.bins, self.cells(given));
+        let cells: Vec<&[u32]> =
+            ends.windows(2).map(|ends| &samples[ends[0]..ends[1]]).filter(|cell| !cell.is_empty()).collect();
+        let mut counts = vec![[0; LANES]; (ROWS / bins).min(cells.len()) * bins];
+        for group in others.start / LANES..others.end.div_ceil(LANES) {
+            let (codes, mut sums) = (&self.grouped[group * self.n_samples..][..self.n_samples], [0i64; LANES]);
+            for cells in cells.chunks(ROWS / bins) {
+                vectorised!(for (cell, counts) in cells.iter().zip(counts.chunks_mut(bins)) {
+                    for first in (0..bins).step_by(4) {
+                        match bins - first {
+                            1 => count::<1>(codes, cell, first, counts),
+                            2 => count::<2>(codes, cell, first, counts),
+                            3 => count::<3>(codes, cell, first, counts),
+                            _ => count::<4>(codes, cell, first, counts),
+                        }
                     }
-                    (0..LANES).for_each(|lane| rest[lane] -= counts[lane]);
-                    (0..LANES).for_each(|lane| sums[lane] += terms[(counts[lane] as usize).min(last)]);
-                }
-                (0..LANES).for_each(|lane| sums[lane] += terms[(rest[lane] as usize).min(last)]);
+                });
+                add_terms(&mut sums, &counts[..cells.len() * bins], &self.terms);
             }
             for gene in others.start.max(group * LANES)..others.end.min((group + 1) * LANES) {
                 out[gene - others.start] = self.entropy_of_terms(sums[gene % LANES]);
             }
-        });
+        }
     }
 }
 

@@ -5,28 +5,70 @@
 
 use std::ops::Range;
 
+use pulp::{Simd, WithSimd};
 use rand::RngExt;
 use statrs::function::gamma::digamma;
 
 use super::Tuning;
+use super::lanes::Lanes;
 use super::triplets::Triplets;
+use crate::context::blocks;
 use crate::data::Expression;
 use crate::measure::{PairMatrix, PairMeasure, Scale};
-use crate::simd::vectorised;
 use crate::{Context, Result, bad_input, random, stats};
 
 pub(super) const MOST_NEIGHBOURS: usize = 32;
 /// Distances that differ by less than this are equal on paper.
 const ROUNDING: f64 = 1e-13;
-const LANES: usize = 16;
-type Lanes = [f64; LANES];
+/// A search widens by this many samples at a time.
+const STRIDE: usize = 8;
+/// A rank is first sought among this many values.
+const AHEAD: usize = 4;
+const MOST_LANES: usize = 16;
+/// A window on this is infinite in one lane, which keeps a sample from being its own neighbour.
+const ITSELF: [f64; 2 * MOST_LANES] = {
+    let mut values = [0.0; 2 * MOST_LANES];
+    values[MOST_LANES] = f64::INFINITY;
+    values
+};
 
 struct Gene {
     /// The standardised values, with a trace of noise if there are ties to split.
     values: Vec<f64>,
-    /// The samples from the smallest value to the largest, and those values.
+    /// The samples from the smallest value to the largest, and those values with `AHEAD` infinite ones after them.
     order: Vec<u32>,
     sorted: Vec<f64>,
+    /// For each cell of an even grid over the values, how many lie in the cells before it.
+    starts: Vec<u32>,
+    cells_per_unit: f64,
+}
+
+impl Gene {
+    fn new(values: Vec<f64>) -> Self {
+        let order = stats::sorted_order(&values);
+        let sorted: Vec<f64> = order.iter().map(|&sample| values[sample]).chain([f64::INFINITY; AHEAD]).collect();
+        let (n, order) = (values.len(), order.iter().map(|&sample| sample as u32).collect());
+        let cells_per_unit = (3 * n) as f64 / (sorted[n - 1] - sorted[0]).max(ROUNDING);
+        let mut gene = Self { values, order, sorted, starts: vec![0; 3 * n + 1], cells_per_unit };
+        let cells: Vec<usize> = gene.sorted[..n].iter().map(|&value| gene.cell(value)).collect();
+        gene.starts = (0..=3 * n).map(|cell| cells.partition_point(|&own| own < cell) as u32).collect();
+        gene
+    }
+
+    #[inline(always)]
+    fn cell(&self, value: f64) -> usize {
+        (((value - self.sorted[0]) * self.cells_per_unit) as u32 as usize).min(self.starts.len() - 1)
+    }
+
+    /// How many values are below `bound`.
+    #[inline(always)]
+    fn rank(&self, bound: f64) -> usize {
+        let start = self.starts[self.cell(bound)] as usize;
+        match self.sorted[start..][..AHEAD].iter().map(|&value| usize::from(value < bound)).sum() {
+            AHEAD => start + self.sorted[start..].partition_point(|&value| value < bound),
+            below => start + below,
+        }
+    }
 }
 
 pub(super) struct Neighbours {
@@ -37,53 +79,51 @@ pub(super) struct Neighbours {
     digammas: Vec<f64>,
 }
 
-#[inline(always)]
-fn larger(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
-
-/// The values from `start` on; the last one fills any lanes past the end.
-#[inline(always)]
-fn lanes(values: &[f64], start: usize) -> Lanes {
-    match values[start..].first_chunk() {
-        Some(&chunk) => chunk,
-        None => std::array::from_fn(|lane| values[(start + lane).min(values.len() - 1)]),
-    }
-}
-
 /// Inserts a distance into each lane's sorted list of the smallest.
 #[inline(always)]
-fn insert(nearest: &mut [Lanes], mut distances: Lanes) {
+fn insert<S: Simd>(nearest: &mut [Lanes<S>], mut distances: Lanes<S>) {
     for kept in nearest {
-        for lane in 0..LANES {
-            let (old, new) = (kept[lane], distances[lane]);
-            (kept[lane], distances[lane]) = (if old < new { old } else { new }, larger(old, new));
-        }
+        (*kept, distances) = (kept.min(distances), kept.max(distances));
     }
 }
 
-/// Whether `other` is within any lane's radius of its centre.
 #[inline(always)]
-fn reaches(centres: &Lanes, radii: &Lanes, other: f64) -> bool {
-    let mut any = false;
-    for lane in 0..LANES {
-        any |= (other - centres[lane]).abs() <= radii[lane];
+fn search<S: Simd>(nearest: &mut [Lanes<S>], (x, y): (Lanes<S>, Lanes<S>), xs: &[f64], ys: &[f64]) {
+    for (&other_x, &other_y) in xs.iter().zip(ys) {
+        insert(nearest, x.distance(other_x).max(y.distance(other_y)));
     }
-    any
 }
 
-/// The samples that lie within `radii` of the lanes from `start` on, in sorted values, with some to spare.
+/// The samples that lie within `radii` of `centres`, which are the sorted values from `start` on, with some to spare.
 #[inline(always)]
-fn window(sorted: &[f64], start: usize, radii: &Lanes) -> Range<usize> {
-    let centres = lanes(sorted, start);
-    let (mut low, mut high) = (start, sorted.len().min(start + LANES));
-    while low > 0 && reaches(&centres, radii, sorted[low - 1]) {
-        low = low.saturating_sub(LANES / 2);
+fn window<S: Simd>(sorted: &[f64], start: usize, centres: Lanes<S>, radii: Lanes<S>) -> Range<usize> {
+    let (mut low, mut high) = (start, sorted.len().min(start + Lanes::<S>::WIDTH));
+    while low > 0 && centres.reaches(radii, sorted[low - 1]) {
+        low = low.saturating_sub(STRIDE);
     }
-    while high < sorted.len() && reaches(&centres, radii, sorted[high]) {
-        high = sorted.len().min(high + LANES / 2);
+    while high < sorted.len() && centres.reaches(radii, sorted[high]) {
+        high = sorted.len().min(high + STRIDE);
     }
     low..high
+}
+
+/// The information of two genes, given a third or none, as pulp needs it to choose the vector instructions.
+struct Estimate<'a>(&'a Neighbours, [usize; 2], Option<usize>);
+
+impl WithSimd for Estimate<'_> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> f64 {
+        let (Self(all, [x, y], given), zero) = (self, Lanes::splat(simd, 0.0));
+        let (x, y) = (&all.genes[x], &all.genes[y]);
+        match (given, all.k) {
+            (Some(z), _) => all.conditional(simd, [&x.values, &y.values, &all.genes[z].values]),
+            // With the usual number of neighbours known to the compiler, their distances stay in registers.
+            (None, 3) => all.estimate(simd, x, y, &mut [zero; 3]),
+            (None, k) => all.estimate(simd, x, y, &mut vec![zero; k]),
+        }
+    }
 }
 
 impl Neighbours {
@@ -98,115 +138,97 @@ impl Neighbours {
             let is_tied = stats::sorted_order(&values).windows(2).any(|pair| values[pair[0]] == values[pair[1]]);
             let (scale, jitter) = ((n_samples as f64).sqrt(), if is_tied { 1e-6 } else { 0.0 });
             values.iter_mut().for_each(|value| *value = *value * scale + jitter * stream.random::<f64>());
-            let order = stats::sorted_order(&values);
-            Gene {
-                sorted: order.iter().map(|&sample| values[sample]).collect(),
-                order: order.iter().map(|&sample| sample as u32).collect(),
-                values,
-            }
+            Gene::new(values)
         });
         let digammas = (0..=n_samples + 1).map(|count| digamma(count.max(1) as f64)).collect();
         Ok(Self { genes, k: tuning.neighbours, second_form: tuning.kraskov == 2, digammas })
     }
 
-    /// The sum over samples of ψ(the number of samples within its radius), as the chosen form counts them.
+    /// ψ of the number of a gene's values within `radius` of one of them, as the chosen form counts them.
     #[inline(always)]
-    fn marginal_term(&self, sorted: &[f64], radii: &[f64]) -> f64 {
-        let mut sum = 0.0;
-        for start in (0..sorted.len()).step_by(LANES) {
-            let (centres, mut radii) = (lanes(sorted, start), lanes(radii, start));
-            let margin = if self.second_form { ROUNDING } else { -ROUNDING };
-            (0..LANES).for_each(|lane| radii[lane] = larger(radii[lane] + margin, 1e-300));
-            let mut counts = [0u64; LANES];
-            for &other in &sorted[window(sorted, start, &radii)] {
-                (0..LANES).for_each(|lane| counts[lane] += u64::from((other - centres[lane]).abs() < radii[lane]));
-            }
-            // Each count includes the sample itself, which the first form adds and the second does not.
-            let counts = &counts[..LANES.min(sorted.len() - start)];
-            sum +=
-                counts.iter().map(|&count| self.digammas[count as usize - usize::from(self.second_form)]).sum::<f64>();
-        }
-        sum
+    fn marginal_term(&self, gene: &Gene, centre: f64, radius: f64) -> f64 {
+        let radius = radius + if self.second_form { ROUNDING } else { -ROUNDING };
+        // The count includes the sample itself, which the first form adds and the second does not.
+        let others = gene.rank(centre - radius) + usize::from(self.second_form);
+        self.digammas[gene.rank(centre + radius).saturating_sub(others)]
     }
 
-    /// `nearest` has one entry more than there are neighbours, because each sample finds itself.
+    /// `nearest` has one entry per neighbour.
     #[inline(always)]
-    fn estimate(&self, first: &Gene, second: &Gene, nearest: &mut [Lanes]) -> f64 {
-        let (xs, n, k) = (&first.sorted[..], first.sorted.len(), nearest.len() - 1);
+    fn estimate<S: Simd>(&self, simd: S, first: &Gene, second: &Gene, nearest: &mut [Lanes<S>]) -> f64 {
+        let (xs, n, k) = (&first.sorted[..first.order.len()], first.order.len(), nearest.len());
         let ys: Vec<f64> = first.order.iter().map(|&sample| second.values[sample as usize]).collect();
         let (mut x_radii, mut y_radii) = (vec![0.0; n], vec![0.0; n]);
-        for start in (0..n).step_by(LANES) {
-            let (x, y) = (lanes(xs, start), lanes(&ys, start));
-            nearest.fill([f64::MAX; LANES]);
-            let (mut seen, mut next) = (start..start, start..n.min(start + LANES));
-            loop {
-                for (other_x, other_y) in xs[next.clone()].iter().zip(&ys[next.clone()]) {
-                    insert(
-                        nearest,
-                        std::array::from_fn(|lane| larger((other_x - x[lane]).abs(), (other_y - y[lane]).abs())),
-                    );
+        for own in blocks(0..n, Lanes::<S>::WIDTH) {
+            let (x, y) = (Lanes::load(simd, xs, own.start), Lanes::load(simd, &ys, own.start));
+            nearest.fill(Lanes::splat(simd, f64::MAX));
+            for (lane, at) in own.clone().enumerate() {
+                let itself = Lanes::load(simd, &ITSELF, MOST_LANES - lane);
+                insert(nearest, x.distance(xs[at]).max(y.distance(ys[at])).plus(itself));
+            }
+            let mut seen = own.clone();
+            while seen.start > 0 && x.reaches(nearest[k - 1], xs[seen.start - 1]) {
+                let next = seen.start.saturating_sub(STRIDE)..seen.start;
+                seen.start = next.start;
+                search(nearest, (x, y), &xs[next.clone()], &ys[next]);
+                if seen.end < n && x.reaches(nearest[k - 1], xs[seen.end]) {
+                    let next = seen.end..n.min(seen.end + STRIDE);
+                    seen.end = next.end;
+                    search(nearest, (x, y), &xs[next.clone()], &ys[next]);
                 }
-                seen = seen.start.min(next.start)..seen.end.max(next.end);
-                next = if seen.start > 0 && reaches(&x, &nearest[k], xs[seen.start - 1]) {
-                    seen.start.saturating_sub(LANES / 2)..seen.start
-                } else if seen.end < n && reaches(&x, &nearest[k], xs[seen.end]) {
-                    seen.end..n.min(seen.end + LANES / 2)
-                } else {
+            }
+            for next in blocks(seen.end..n, STRIDE) {
+                if !x.reaches(nearest[k - 1], xs[next.start]) {
                     break;
-                };
+                }
+                search(nearest, (x, y), &xs[next.clone()], &ys[next]);
             }
-            let (mut x_radius, mut y_radius) = (nearest[k], nearest[k]);
+            let (mut x_radius, mut y_radius) = (nearest[k - 1], nearest[k - 1]);
             if self.second_form {
-                (x_radius, y_radius) = ([0.0; LANES], [0.0; LANES]);
-                for (other_x, other_y) in xs[seen.clone()].iter().zip(&ys[seen]) {
-                    for lane in 0..LANES {
-                        let (dx, dy) = ((other_x - x[lane]).abs(), (other_y - y[lane]).abs());
-                        let near = larger(dx, dy) <= nearest[k][lane];
-                        x_radius[lane] = larger(x_radius[lane], if near { dx } else { 0.0 });
-                        y_radius[lane] = larger(y_radius[lane], if near { dy } else { 0.0 });
-                    }
+                let (bound, seen) = (x_radius.plus(Lanes::splat(simd, ROUNDING)), window(xs, own.start, x, x_radius));
+                [x_radius, y_radius] = [Lanes::splat(simd, 0.0); 2];
+                for (&other_x, &other_y) in xs[seen.clone()].iter().zip(&ys[seen]) {
+                    let (dx, dy) = (x.distance(other_x), y.distance(other_y));
+                    x_radius = x_radius.max(dx.max(dy).if_below(bound, dx));
+                    y_radius = y_radius.max(dx.max(dy).if_below(bound, dy));
                 }
             }
-            for (lane, at) in (start..n.min(start + LANES)).enumerate() {
-                (x_radii[at], y_radii[first.order[at] as usize]) = (x_radius[lane], y_radius[lane]);
-            }
+            x_radii[own.clone()].copy_from_slice(&x_radius.values()[..own.len()]);
+            y_radii[own.clone()].copy_from_slice(&y_radius.values()[..own.len()]);
         }
-        let y_radii: Vec<f64> = second.order.iter().map(|&sample| y_radii[sample as usize]).collect();
-        let marginals = (self.marginal_term(xs, &x_radii) + self.marginal_term(&second.sorted, &y_radii)) / n as f64;
-        self.digammas[k] + self.digammas[n] - marginals - if self.second_form { 1.0 / k as f64 } else { 0.0 }
+        let mut marginals = 0.0;
+        for at in 0..n {
+            marginals +=
+                self.marginal_term(first, xs[at], x_radii[at]) + self.marginal_term(second, ys[at], y_radii[at]);
+        }
+        let correction = if self.second_form { 1.0 / k as f64 } else { 0.0 };
+        self.digammas[k] + self.digammas[n] - marginals / n as f64 - correction
     }
 
     /// Frenzel and Pompe's estimate of I(x; y | z).
-    fn conditional(&self, [xs, ys, zs]: [&[f64]; 3]) -> f64 {
-        let (n, mut sum) = (xs.len(), 0.0);
-        let mut nearest = vec![[0.0; LANES]; self.k + 1];
-        vectorised!(for start in (0..n).step_by(LANES) {
-            let (x, y, z) = (lanes(xs, start), lanes(ys, start), lanes(zs, start));
-            let distances = |other: usize, lane: usize| {
-                ((xs[other] - x[lane]).abs(), (ys[other] - y[lane]).abs(), (zs[other] - z[lane]).abs())
-            };
-            nearest.fill([f64::MAX; LANES]);
+    #[inline(always)]
+    fn conditional<S: Simd>(&self, simd: S, [xs, ys, zs]: [&[f64]; 3]) -> f64 {
+        let (n, mut sum, one) = (xs.len(), 0.0, Lanes::splat(simd, 1.0));
+        let mut nearest = vec![one; self.k + 1];
+        for own in blocks(0..n, Lanes::<S>::WIDTH) {
+            let [x, y, z] = [xs, ys, zs].map(|values| Lanes::load(simd, values, own.start));
+            nearest.fill(Lanes::splat(simd, f64::MAX));
             for other in 0..n {
-                insert(
-                    &mut nearest,
-                    std::array::from_fn(|lane| {
-                        let (dx, dy, dz) = distances(other, lane);
-                        larger(larger(dx, dy), dz)
-                    }),
-                );
+                insert(&mut nearest, x.distance(xs[other]).max(y.distance(ys[other])).max(z.distance(zs[other])));
             }
-            let (radii, mut counts) = (nearest[self.k], [[0u64; LANES]; 3]);
+            let (radii, mut counts) = (nearest[self.k], [Lanes::splat(simd, 0.0); 3]);
             for other in 0..n {
-                for (lane, &radius) in radii.iter().enumerate() {
-                    let (dx, dy, dz) = distances(other, lane);
-                    counts[0][lane] += u64::from(larger(dx, dz) < radius);
-                    counts[1][lane] += u64::from(larger(dy, dz) < radius);
-                    counts[2][lane] += u64::from(dz < radius);
+                let dz = z.distance(zs[other]);
+                let distances = [x.distance(xs[other]).max(dz), y.distance(ys[other]).max(dz), dz];
+                for (counts, distances) in counts.iter_mut().zip(distances) {
+                    *counts = counts.plus(distances.if_below(radii, one));
                 }
             }
-            let term = |space: usize, lane: usize| self.digammas[counts[space][lane] as usize];
-            sum += (0..LANES.min(n - start)).map(|lane| term(0, lane) + term(1, lane) - term(2, lane)).sum::<f64>();
-        });
+            for lane in 0..own.len() {
+                let term = |space: usize| self.digammas[counts[space].values()[lane] as usize];
+                sum += term(0) + term(1) - term(2);
+            }
+        }
         self.digammas[self.k] - sum / n as f64
     }
 }
@@ -225,12 +247,7 @@ impl PairMeasure for Neighbours {
     }
 
     fn pair(&self, a: usize, b: usize) -> f64 {
-        let (first, second) = (&self.genes[a], &self.genes[b]);
-        // With the usual number of neighbours known to the compiler, their distances stay in registers.
-        match self.k {
-            3 => vectorised!(self.estimate(first, second, &mut [[0.0; LANES]; 4])),
-            k => vectorised!(self.estimate(first, second, &mut vec![[0.0; LANES]; k + 1])),
-        }
+        pulp::Arch::new().dispatch(Estimate(self, [a, b], None))
     }
 }
 
@@ -250,7 +267,19 @@ impl Triplets for NeighbourTriplets {
 
     fn synergies(&self, x: usize, y: usize, others: Range<usize>, out: &mut [f64]) {
         for (z, out) in others.zip(out) {
-            *out = self.0.conditional([x, y, z].map(|gene| &self.0.genes[gene].values[..])) - self.1.get(x, y);
+            *out = pulp::Arch::new().dispatch(Estimate(&self.0, [x, y], Some(z))) - self.1.get(x, y);
+        }
+    }
+}
+
+#[test]
+fn the_width_of_the_vectors_changes_nothing() {
+    let data = crate::simulate::example();
+    for (neighbours, kraskov, given) in [(3, 1, None), (3, 2, None), (20, 2, None), (3, 1, Some(7))] {
+        let all = Neighbours::new(&data, &Tuning { neighbours, kraskov, ..Tuning::default() }, 1).unwrap();
+        for gene in 1..7 {
+            let estimate = || Estimate(&all, [0, gene], given);
+            assert_eq!(pulp::Arch::new().dispatch(estimate()), estimate().with_simd(pulp::Scalar::new()));
         }
     }
 }

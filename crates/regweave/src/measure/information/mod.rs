@@ -4,6 +4,7 @@ mod adaptive;
 pub(crate) mod binned;
 mod bspline;
 mod knn;
+mod lanes;
 pub(crate) mod triplets;
 
 use serde::Serialize;

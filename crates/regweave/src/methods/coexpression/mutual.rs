@@ -5,11 +5,13 @@ use serde::Serialize;
 
 use crate::data::{Edge, Network};
 use crate::measure::chance::Chance;
+use crate::measure::families::Families;
 use crate::measure::pairs::Pairs;
-use crate::measure::{Correlation, Mapped, PairMeasure};
+use crate::measure::{Correlation, Mapped, PairMeasure, Scale};
 use crate::methods::{Job, Method};
 use crate::options::{between, count};
 use crate::stats::gaussian_correlation;
+use crate::top::Top;
 use crate::{Result, bad_usage};
 
 /// What makes two genes near.
@@ -38,7 +40,7 @@ impl Nearness {
         let wanted = job.listed.unwrap_or(0).min(job.data.n_pairs());
         // Lists that are `stretch` times the quota give every pair that scores at least its inverse.
         let mut stretch = (4 * wanted).div_ceil((0..n_genes).map(quota).sum()).max(1);
-        let (edges, strengths) = loop {
+        let (lists, (edges, strengths)) = loop {
             let lists = pairs.nearest(&|gene| (stretch * quota(gene)).min(n_genes - 1), job.context)?;
             let ranks = lists.iter().flat_map(|list| {
                 list.iter().zip(1..).map(|(edge, rank)| (*edge, quota(edge.ends().0) as f64 / f64::from(rank)))
@@ -50,18 +52,21 @@ impl Nearness {
             let mut mutual: Vec<(Edge, f64)> = both.map(|halves| (halves[0].0, halves[0].1.min(halves[1].1))).collect();
             if mutual.len() >= wanted {
                 mutual.sort_unstable_by(|a, b| a.0.rank(&b.0));
-                break mutual
-                    .into_iter()
-                    .map(|(edge, score)| (Edge { score, ..edge }, edge.score))
-                    .unzip::<_, _, Vec<_>, Vec<_>>();
+                let scored = mutual.into_iter().map(|(edge, score)| (Edge { score, ..edge }, edge.score));
+                break (lists, scored.unzip::<_, _, Vec<_>, Vec<_>>());
             }
             stretch *= 4;
         };
-        let chance = self
-            .threshold
-            .is_none()
-            .then(|| Chance::new(job.data, &*correlations, &self.correlation, &job.context.whole()))
-            .transpose()?;
+        // The chance level is set among the pairs within a quota, which saves a pass over all pairs.
+        let chance = || {
+            let within = lists.iter().enumerate().flat_map(|(gene, list)| list.iter().take(quota(gene)));
+            let pairs = within.map(|edge| Edge { source: edge.pair().0, target: edge.pair().1, ..*edge });
+            let mut strongest = Top::ranked([pairs.filter(|edge| edge.ends().0 < regulators).collect()], usize::MAX);
+            strongest.dedup_by_key(|edge| edge.pair());
+            let families = Families::new(job.data, &self.correlation, correlations.nanos(), job.context)?;
+            Chance::among(strongest, usize::MAX, Scale::Correlation, families)
+        };
+        let chance = self.threshold.is_none().then(chance).transpose()?;
         let least =
             self.threshold.or(chance.as_ref().map(|chance| gaussian_correlation(chance.floor) - 1e-12)).unwrap_or(0.0);
         let passes =

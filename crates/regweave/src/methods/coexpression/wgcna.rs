@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::data::Network;
@@ -214,6 +215,8 @@ impl Method for Wgcna {
         let correlations = self.correlation.measure(job.data, context)?;
         let to_similarity = |values: &mut [f64]| self.to_similarity(values);
         let similarity = Mapped(&*correlations, &to_similarity);
+        // The overlap needs the whole matrix anyway, so it is measured once.
+        let held = self.tom.then(|| PairMatrix::measure(&similarity, n_genes, context)).transpose()?;
         let mut network = Network::default();
         let (name, given, usual) = match self.adjacency {
             Adjacency::Power => ("power", self.power, if self.similarity == Similarity::Signed { 12.0 } else { 6.0 }),
@@ -221,7 +224,7 @@ impl Method for Wgcna {
         };
         let mut parameter = given.unwrap_or(usual);
         if given.is_none() {
-            let table = self.fit_table(&similarity, context)?;
+            let table = self.fit_table(held.as_ref().map_or(&similarity, |held| held), context)?;
             network.notes.push(match table.iter().find(|fit| fit.r_squared > 0.85 && fit.slope < 0.0) {
                 Some(fit) => {
                     parameter = fit.parameter;
@@ -236,13 +239,14 @@ impl Method for Wgcna {
         }
         network.record(name, parameter);
 
-        if self.tom {
-            let to_adjacency = |values: &mut [f64]| {
-                self.to_adjacency(parameter, values);
-                values.iter_mut().for_each(|value| *value = if *value > 1e-100 { *value } else { 0.0 });
+        if let Some(mut adjacency) = held.map(PairMatrix::into_values) {
+            let to_adjacency = |(gene, row): (usize, &mut [f64])| {
+                self.to_adjacency(parameter, row);
+                row.iter_mut().for_each(|value| *value = if *value > 1e-100 { *value } else { 0.0 });
+                row[gene] = 0.0;
+                stats::mean(row) * n_genes as f64
             };
-            let adjacency = PairMatrix::measure(&Mapped(&similarity, &to_adjacency), n_genes, context)?.into_values();
-            let connectivity = adjacency.chunks(n_genes).map(|row| stats::mean(row) * n_genes as f64).collect();
+            let connectivity = adjacency.par_chunks_mut(n_genes).enumerate().map(to_adjacency).collect();
             network.edges =
                 Pairs::new(&Overlap { adjacency: Vectors::new(adjacency, n_genes), connectivity }, regulators)
                     .strongest(job.length(), context)?;
