@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -160,12 +161,20 @@ def arguments(data: Any, given: Mapping[str, Any]) -> tuple[list[str], object, d
             raise ValueError(f"the data must have samples in rows and genes in columns, not the shape {values.shape}")
         genes = next((names for names in (genes, own) if names is not None), range(values.shape[1]))
         samples = range(values.shape[0]) if samples is None else samples
-        table = type(data).__name__, _matrix(values), _names(genes), _names(samples)
+        corner = str(getattr(samples, "name", None) or "")
+        table = type(data).__name__, _matrix(values), _names(genes), _names(samples), corner
     known: dict[str, Any] = dict.fromkeys(_LISTS)
     for name, convert in _LISTS.items():
         if options.get(name) is not None and not is_path(options[name]):
             known[name] = convert(options.pop(name))
     return words(options), table, known
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Raise the summary's warnings, on behalf of the caller's caller."""
+    for note in notes:
+        if note.startswith("warning: "):
+            warnings.warn(note.removeprefix("warning: "), stacklevel=3)
 
 
 def truth(edges: Any) -> object:

@@ -7,6 +7,7 @@ VERSION: str
 
 class Outcome:
     genes: list[str]
+    notes: list[str]
     rows: list[int]
     def __init__(self, stored: bytes) -> None: ...
     def to_bytes(self) -> bytes: ...

@@ -63,9 +63,12 @@ def infer(
     given = {"regulators": regulators, "edges": edges, "gene_names": gene_names, **options}
     job = _core.Job(method, *_convert.arguments(data, given), client is not None or checkpoint is not None)
     if client is None:
-        return Network(job.run(None if checkpoint is None else os.fspath(checkpoint)))
-    limits = {"threads": 1} | {name: given[name] for name in ("threads", "max_memory", "max_work") if given.get(name)}
-    return Network(job.finish(_dask.run_parts(client, job.to_bytes(), shards, _convert.words(limits))))
+        outcome = job.run(None if checkpoint is None else os.fspath(checkpoint))
+    else:
+        limits = {name: given[name] for name in ("threads", "max_memory", "max_work") if given.get(name)}
+        outcome = job.finish(_dask.run_parts(client, job.to_bytes(), shards, _convert.words({"threads": 1} | limits)))
+    _convert.warn(outcome.notes)
+    return Network(outcome)
 
 
 def methods() -> pd.DataFrame:

@@ -56,6 +56,7 @@ def prepare(data: Any, **options: Any) -> pd.DataFrame:
     values, genes, samples, notes = _core.prepare(*_convert.arguments(data, options))
     frame = _by_sample(values, genes, samples)
     frame.attrs["notes"] = notes
+    _convert.warn(notes)
     return frame
 
 

@@ -236,3 +236,18 @@ def test_simulate_keeps_a_file_that_was_edited():
     Path("made/truth.tsv").write_text("mine")
     assert "--force" in run("simulate", "-o", "made", code=1).stderr
     assert Path("made/truth.tsv").read_text() == "mine"
+
+
+def test_the_record_of_an_earlier_network_is_not_used():
+    Path("truth.tsv").write_text("G1\tG2\n")
+    run("infer", "clr", DATA, "-o", "net.tsv")
+    Path("net.tsv").write_text("G1\tG2\t1\nG1\tG3\t0.5\n")
+    done = run("evaluate", "net.tsv", "--truth", "truth.tsv", "--json")
+    assert json.loads(done.stdout)[0]["sources"] == 3 and "record is not used" in done.stderr
+    run("infer", "clr", DATA, "-o", "net.sif")
+    assert "Give the edge table" in run("evaluate", "net.sif", "--truth", "truth.tsv", code=1).stderr
+
+
+def test_columns_of_statistics_are_not_samples(demo):
+    demo.T.assign(baseMean=demo.mean(), log2FoldChange=0.5, padj=0.01).to_csv("in.tsv", sep="\t")
+    assert run("prepare", "in.tsv").stdout == run("prepare", DATA).stdout

@@ -156,3 +156,30 @@ def test_pyscenic_is_not_given_a_ranking_cut_by_default():
         regweave.infer(data, "clr", edges=None).write("net.tsv", format="pyscenic")
     regweave.infer(data, "clr", edges=5).write("net.tsv", format="pyscenic")
     assert len(Path("net.tsv").read_text().splitlines()) == 11
+
+
+def test_a_frame_with_genes_in_rows_is_not_taken_for_samples(demo):
+    with pytest.raises(ValueError, match="rows look like genes"):
+        regweave.infer(demo.T)
+    assert regweave.infer(demo.T, genes_in="rows").edges.equals(regweave.infer(demo).edges)
+
+
+def test_doubtful_input_warns(demo):
+    with pytest.warns(UserWarning, match="1 of 3 matched"):
+        regweave.infer(demo, regulators=["G1", "Foo", "Bar"])
+    demo.loc["S7"] += 100
+    with pytest.warns(UserWarning, match="sample S7 holds most"):
+        regweave.prepare(demo)
+
+
+def test_connect_marks_the_edges_that_it_adds(demo):
+    own, connected = (regweave.infer(demo, "pc", connect=connect).edges for connect in (False, True))
+    pairs = set(zip(own["source"], own["target"], strict=True))
+    assert connected["added"].any() and connected["kept"].all()
+    assert all(((edge.source, edge.target) in pairs) != bool(edge.added) for edge in connected.itertuples())
+
+
+def test_covariates_come_from_an_h5ad_as_from_its_object(demo):
+    data = anndata.AnnData(demo, obs=pd.DataFrame({"batch": ["a", "b"] * 75, "age": np.arange(150) / 7}, demo.index))
+    data.write_h5ad("in.h5ad")
+    assert regweave.prepare("in.h5ad", covariates="batch,age").equals(regweave.prepare(data, covariates="batch,age"))

@@ -9,7 +9,7 @@ use regweave::{Error, Result, bad_usage, structure};
 use regweave_io::write::{Format, Staged, check_destination, is_stream, stage, write_network, write_rows};
 use regweave_report::Shown;
 
-use crate::job::Outcome;
+use crate::job::{Outcome, Record};
 
 /// A reference, and how networks are scored against it.
 #[derive(Debug, Clone, clap::Args)]
@@ -172,12 +172,12 @@ impl Outputs {
                 std::iter::once(["gene", "degree", "module"].map(String::from)).chain((0..degrees.len()).map(row));
             staged.push(stage(path, |out| write_rows(out, Format::delimiter(path), rows))?);
         }
-        staged.extend(file(Some(path)).map(|path| stage(path, content)).transpose()?);
-        staged.extend(
-            self.record()
-                .map(|path| stage(&path, |out| writeln!(out, "{}", serde_json::to_string_pretty(&outcome.record)?)))
-                .transpose()?,
-        );
+        let table = file(Some(path)).map(|path| stage(path, content)).transpose()?;
+        if let (Some(path), Some(table)) = (self.record(), &table) {
+            let record = Record { output_checksum: table.checksum()?, ..outcome.record.clone() };
+            staged.push(stage(&path, |out| writeln!(out, "{}", serde_json::to_string_pretty(&record)?))?);
+        }
+        staged.extend(table);
         staged.into_iter().try_for_each(Staged::commit)?;
         file(Some(path)).map_or_else(|| to_stdout(content), |_| Ok(()))
     }

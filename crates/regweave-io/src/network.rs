@@ -146,6 +146,10 @@ fn recurs(records: &Records, first: &[Cow<str>], columns: [usize; 2]) -> bool {
 /// them. A column of p-values gives the scores -log10 p.
 pub fn read_network(path: &Path) -> Result<Network> {
     with_text(path, |text| {
+        let ending = path.extension().unwrap_or_default();
+        if ["graphml", "sif", "dot", "html", "json"].iter().any(|other| ending == *other) {
+            bad_input!("this format is not read. Give the edge table, as TSV, CSV or xlsx");
+        }
         let records = Records::new(text, 2)?;
         let ends = Ends::find(&records)?;
         let EdgeColumns { score, is_chance, sign, directed, kept, .. } = ends.columns;

@@ -23,13 +23,15 @@ regweave::choice! {
 pub struct Hints<'a> {
     /// The user's lists, whose names show which axis is which.
     pub annotations: Option<&'a Annotations>,
+    /// The covariates that are wanted, which an h5ad can hold.
+    pub covariates: &'a [String],
     /// The bytes that the table may take.
     pub max_memory: u64,
 }
 
 impl Default for Hints<'_> {
     fn default() -> Self {
-        Self { annotations: None, max_memory: 16 << 30 }
+        Self { annotations: None, covariates: &[], max_memory: 16 << 30 }
     }
 }
 
@@ -100,12 +102,18 @@ fn id_kind(names: &[String]) -> i32 {
     ) - i32::from(most(&|name| is_barcode(name) || SAMPLES.iter().any(|pattern| starts_like(name, pattern))))
 }
 
+/// Whether the heading of the row names, or the names themselves, say that the rows are genes.
+pub fn rows_look_like_genes(corner: &str, rows: &[String], columns: &[String]) -> bool {
+    corner_axis(corner) == Some(Axis::Rows) || id_kind(rows) > id_kind(columns)
+}
+
 /// Decides from the user's lists, the corner cell, or the names themselves; `named` holds those of rows and columns.
 pub(crate) fn decide(
     corner: &str,
     named: (Option<&[String]>, Option<&[String]>),
     (height, width): (usize, usize),
     hints: &Hints,
+    notes: &mut Vec<String>,
 ) -> Result<Axis> {
     let (rows, columns) = (named.0.unwrap_or_default(), named.1.unwrap_or_default());
     let by = |evidence: &dyn Fn(&[String]) -> i32| match evidence(rows).cmp(&evidence(columns)) {
@@ -143,7 +151,12 @@ pub(crate) fn decide(
     }
     match by_corner.or(by_ids).or_else(|| by(&has_names)) {
         Some(axis) => Ok(axis),
-        None if width <= height => Ok(Axis::Rows),
+        None if width <= height => {
+            notes.push(
+                "nothing says which axis holds the genes, so rows are taken; --genes-in columns turns that".into(),
+            );
+            Ok(Axis::Rows)
+        }
         None => bad_input!(
             "there are more columns ({width}: {}) than rows ({height}: {}), and nothing says which are the genes. Pass --genes-in rows or --genes-in columns",
             examples(columns),

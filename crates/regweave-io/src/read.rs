@@ -72,7 +72,7 @@ fn is_hdf5(path: &Path) -> bool {
 }
 
 #[cfg(not(feature = "hdf5"))]
-fn read_hdf5(_: &Path, _: &Reading, _: u64) -> Result<Table> {
+fn read_hdf5(_: &Path, _: &Reading, _: &Hints) -> Result<Table> {
     bad_input!("this build of regweave reads no HDF5 files. Build it with the feature `hdf5`")
 }
 
@@ -85,7 +85,7 @@ pub fn read_table(path: &Path, options: &Reading, hints: &Hints) -> Result<Loade
         let mut checksum = Checksum::default();
         let table = if is_hdf5(path) {
             checksum.add_file(path)?;
-            read_hdf5(path, options, hints.max_memory)?
+            read_hdf5(path, options, hints)?
         } else if options.layer.is_some() {
             bad_input!("--layer is for h5ad and loom files, and this is neither");
         } else if is_tenx(path) {

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use regweave::data::{SampleSheet, Sparse, Table, Values};
 use regweave::{Context, Result};
 use regweave_cli::job::{Input, Source};
+use regweave_io::{Axis, rows_look_like_genes};
 
 use crate::running::value_error;
 
@@ -40,8 +41,8 @@ fn by_gene<T: Element + Copy + Into<f64>>(array: &PyReadonlyArray2<T>) -> Values
 
 #[derive(FromPyObject)]
 pub enum Given<'py> {
-    /// What kind of object it was, its values, its genes and its samples.
-    Object(String, Matrix<'py>, Vec<String>, Vec<String>),
+    /// What kind of object it was, its values, its genes, its samples and their heading.
+    Object(String, Matrix<'py>, Vec<String>, Vec<String>, String),
     File(PathBuf),
 }
 
@@ -61,15 +62,15 @@ pub struct Known {
 
 /// Data that no longer borrow from Python.
 pub enum Data {
-    Table(String, Box<Table>),
+    Table { kind: String, corner: String, table: Box<Table> },
     File(PathBuf),
 }
 
 impl Data {
     pub fn new(given: Given) -> PyResult<Self> {
-        let (kind, matrix, genes, samples) = match given {
+        let (kind, matrix, genes, samples, corner) = match given {
             Given::File(path) => return Ok(Self::File(path)),
-            Given::Object(kind, matrix, genes, samples) => (kind, matrix, genes, samples),
+            Given::Object(kind, matrix, genes, samples, corner) => (kind, matrix, genes, samples, corner),
         };
         let values = match matrix {
             Matrix::Double(array) => by_gene(&array),
@@ -85,7 +86,7 @@ impl Data {
                 if genes_are_rows { values } else { values.transposed(width) }
             }
         };
-        Ok(Self::Table(kind, Box::new(Table::new(genes, samples, values).map_err(value_error)?)))
+        Ok(Self::Table { kind, corner, table: Box::new(Table::new(genes, samples, values).map_err(value_error)?) })
     }
 
     /// The table with its annotations, from `known` or else from the files that `input` names.
@@ -98,13 +99,20 @@ impl Data {
             known.samples.take().map(|(samples, columns)| SampleSheet { samples, columns }).or(annotations.sheet);
         match self {
             Self::File(path) => input.read(&path, annotations, context),
-            Self::Table(..) if input.reading.genes_in.is_some() => regweave::bad_usage!(
-                "genes_in is for files. An object has its samples in rows; transpose it if it does not"
-            ),
-            Self::Table(..) if input.reading.layer.is_some() => {
+            Self::Table { .. } if input.reading.layer.is_some() => {
                 regweave::bad_usage!("layer is for AnnData, h5ad and loom")
             }
-            Self::Table(kind, table) => Ok(Source::new(*table, annotations, kind, None)),
+            Self::Table { kind, corner, table } => {
+                let table = match input.reading.genes_in {
+                    Some(Axis::Rows) => table.transposed(),
+                    None if rows_look_like_genes(&corner, &table.samples, &table.genes) => regweave::bad_input!(
+                        "samples should be in rows, but the rows look like genes ({}). Pass genes_in=\"rows\" if they are, or \"columns\" if not",
+                        regweave::examples(&table.samples)
+                    ),
+                    _ => *table,
+                };
+                Ok(Source::new(table, annotations, kind, None))
+            }
         }
     }
 }

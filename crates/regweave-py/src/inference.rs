@@ -197,6 +197,11 @@ impl Outcome {
     }
 
     #[getter]
+    fn notes(&self) -> &[String] {
+        &self.outcome.record.notes
+    }
+
+    #[getter]
     fn genes(&self) -> &[String] {
         &self.outcome.network.genes
     }

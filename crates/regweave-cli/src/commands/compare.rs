@@ -31,7 +31,7 @@ pub struct Compare {
     #[arg(long, value_name = "OPTION=VALUES")]
     sweep: Vec<String>,
     /// Write the report, with all curves overlaid
-    #[arg(long, short = 'o', visible_alias = "output", value_name = "OUT.html")]
+    #[arg(long, short = 'o', visible_alias = "output", value_name = "OUT.html", value_parser = page_path)]
     report: Option<PathBuf>,
     #[command(flatten)]
     reference: Reference,
@@ -41,6 +41,13 @@ pub struct Compare {
     input: Input,
     #[command(flatten)]
     resources: Resources,
+}
+
+fn page_path(text: &str) -> Result<PathBuf, &'static str> {
+    match [".tsv", ".csv", ".txt", ".xlsx"].iter().any(|ending| text.ends_with(ending)) {
+        true => Err("this is for the HTML page. The table goes to standard output; save it with `>`"),
+        false => Ok(text.into()),
+    }
 }
 
 struct Entrant {
@@ -192,6 +199,7 @@ impl Compare {
                 "overlap is the share of two networks' pairs that both hold".into(),
                 format!("a method that only ranks is cut at {EDGES_PER_GENE} edges per gene, unless you ask otherwise"),
             ]);
+            console.tell(truth.iter().map(|_| "AUROC and average precision are those of each method's whole ranking"));
             if let Some(path) = &self.report {
                 let page = self.page(&results, truth.as_ref(), line)?;
                 write_to(Some(path), |out| out.write_all(page.as_bytes()))?;

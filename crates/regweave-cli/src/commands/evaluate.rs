@@ -33,7 +33,14 @@ pub struct Evaluate {
 /// Reads networks with their run records, if those lie beside them. All get the same genes, those without an edge
 /// included, so that they are judged on the same pairs.
 fn read_networks(paths: &[PathBuf]) -> Result<Vec<(Network, Option<Record>)>> {
-    let record = |path: &PathBuf| serde_json::from_slice::<Record>(&std::fs::read(record_path(path)).ok()?).ok();
+    let record = |path: &PathBuf| {
+        let record: Record = serde_json::from_slice(&std::fs::read(record_path(path)).ok()?).ok()?;
+        let is_own = record.output_checksum == regweave_io::checksum(path).ok();
+        if !is_own {
+            eprintln!("{} has changed since its run record was written, so the record is not used", path.display());
+        }
+        is_own.then_some(record)
+    };
     let mut all = paths.iter().map(|path| Ok((read_network(path)?, record(path)))).collect::<Result<Vec<_>>>()?;
     let genes: BTreeSet<String> = all
         .iter()

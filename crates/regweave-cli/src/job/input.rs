@@ -101,7 +101,11 @@ impl Input {
         let loaded = read_table(
             path,
             &self.reading,
-            &Hints { annotations: Some(&annotations), max_memory: context.max_memory },
+            &Hints {
+                annotations: Some(&annotations),
+                covariates: &self.preparation.covariates,
+                max_memory: context.max_memory,
+            },
         )?;
         Ok(Source::new(loaded.table, annotations, path.display().to_string(), Some(loaded.checksum)))
     }

@@ -25,6 +25,8 @@ pub struct Record {
     pub citation: String,
     /// What was read.
     pub input: Origin,
+    /// The checksum of the network's file, once it is written.
+    pub output_checksum: Option<String>,
     /// Every option as resolved.
     pub options: Map<String, Value>,
     /// The genes that the method saw.

@@ -5,17 +5,17 @@ mod store;
 use std::collections::HashSet;
 use std::path::Path;
 
-use regweave::data::Table;
+use regweave::data::{SampleSheet, Table};
 use regweave::{Result, bad_input, examples};
 
-use crate::Reading;
+use crate::{Hints, Reading};
 use store::{Store, damaged};
 
-pub(crate) fn read(path: &Path, options: &Reading, limit: u64) -> Result<Table> {
+pub(crate) fn read(path: &Path, options: &Reading, hints: &Hints) -> Result<Table> {
     let read = || {
-        let store = Store::open(path, limit)?;
+        let store = Store::open(path, hints.max_memory)?;
         if store.has("obs") && store.has("var") {
-            h5ad(&store, options)
+            h5ad(&store, options, hints)
         } else if store.has("row_attrs") {
             loom(&store, options)
         } else {
@@ -83,7 +83,7 @@ fn with_ids(mut table: Table, ids: Option<Vec<String>>) -> Table {
     table
 }
 
-fn h5ad(store: &Store, options: &Reading) -> Result<Table> {
+fn h5ad(store: &Store, options: &Reading, hints: &Hints) -> Result<Table> {
     let raw = ["raw/", "raw."].into_iter().find(|prefix| {
         options.layer.as_deref() == Some("raw") && !store.has("layers/raw") && store.has(&format!("{prefix}X"))
     });
@@ -108,7 +108,13 @@ fn h5ad(store: &Store, options: &Reading) -> Result<Table> {
         Some("csc") => store.sparse(&path, (genes.len(), cells.len()))?,
         _ => bad_input!("`{path}` is neither a dense nor a CSR or CSC matrix"),
     };
-    Ok(with_ids(Table::new(genes, cells, values)?, ids.ok()))
+    let mut table = with_ids(Table::new(genes, cells, values)?, ids.ok());
+    if !hints.covariates.is_empty() && hints.annotations.is_none_or(|given| given.sheet.is_none()) {
+        let column = |name: &String| Ok((name.clone(), frame_column(store, "obs", Some(name))?));
+        let columns = hints.covariates.iter().map(column).collect::<Result<_>>()?;
+        table.sheet = Some(SampleSheet { samples: table.samples.clone(), columns });
+    }
+    Ok(table)
 }
 
 fn loom(store: &Store, options: &Reading) -> Result<Table> {

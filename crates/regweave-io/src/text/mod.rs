@@ -221,7 +221,7 @@ pub(crate) fn parse(text: &str, options: &Reading, hints: &Hints, mut notes: Vec
     let named = (name_column.map(|_| &names[..]), has_header.then_some(&headings[..]));
     let genes_in = match options.genes_in.or(layout.genes_in) {
         Some(axis) => axis,
-        None => orientation::decide(corner, named, (names.len(), headings.len()), hints)?,
+        None => orientation::decide(corner, named, (names.len(), headings.len()), hints, &mut notes)?,
     };
     let numbered = |prefix: &str, count: usize| Table::numbered(prefix, count);
     let mut table = match genes_in {

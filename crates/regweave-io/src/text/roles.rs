@@ -9,7 +9,7 @@ use super::layout::{Layout, is_axis_word, is_index};
 use super::numbers::{is_missing, parse_any};
 
 /// Headings of columns that describe a row, though they may hold numbers.
-pub(super) const ANNOTATIONS: [&str; 34] = [
+pub(super) const ANNOTATIONS: &[&str] = &[
     "chr",
     "chrom",
     "chromosome",
@@ -44,6 +44,27 @@ pub(super) const ANNOTATIONS: [&str; 34] = [
     "sex",
     "group",
     "dose",
+    "total",
+    "sum",
+    "mean",
+    "average",
+    "median",
+    "variance",
+    "basemean",
+    "log2foldchange",
+    "foldchange",
+    "logfc",
+    "log2fc",
+    "lfcse",
+    "stat",
+    "logcpm",
+    "aveexpr",
+    "pvalue",
+    "pval",
+    "padj",
+    "adjpval",
+    "qvalue",
+    "fdr",
 ];
 
 #[derive(Clone, Copy, PartialEq)]

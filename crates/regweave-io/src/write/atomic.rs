@@ -86,6 +86,11 @@ pub fn stage(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>
 }
 
 impl Staged {
+    /// The checksum of what was written, unless that went to a stream.
+    pub fn checksum(&self) -> Result<Option<String>> {
+        self.file.as_ref().map(|file| crate::checksum(file.path())).transpose()
+    }
+
     /// Puts the file in its place.
     pub fn commit(self) -> Result<()> {
         self.file

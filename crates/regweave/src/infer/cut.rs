@@ -6,7 +6,7 @@ use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
 use super::{DEFAULT_LENGTH, Edges, Request};
-use crate::data::{ColumnValues, Edge, Expression, Network};
+use crate::data::{Edge, Expression, Network};
 use crate::measure::Correlations;
 use crate::measure::pairs::Pairs;
 use crate::methods::Method;
@@ -120,8 +120,8 @@ fn connect<'a>(
     let mut chosen: Vec<usize> = others.chain(tree.iter().copied()).collect();
     chosen.sort_unstable();
     network.select(&chosen);
-    for column in network.columns.iter_mut().filter(|column| column.name == "kept") {
-        column.values = ColumnValues::Flags(vec![true; chosen.len()]);
+    if let Some(added) = network.kept().map(|kept| kept.iter().map(|kept| !kept).collect::<Vec<_>>()) {
+        *network = std::mem::take(network).with_flags("added", added).keeping(|_, _| true);
     }
     Ok(())
 }

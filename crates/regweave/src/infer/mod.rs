@@ -146,6 +146,9 @@ fn describe(network: &mut Network, data: &Expression) {
     let (least, most) = (degrees.iter().min().copied().unwrap_or(0), degrees.iter().max().copied().unwrap_or(0));
     let density = degrees.iter().sum::<usize>() as f64 / 2.0 / data.n_pairs() as f64;
     let (edges, connected) = (network.kept_edges().count(), degrees.iter().filter(|&&degree| degree > 0).count());
+    if edges == 0 && !network.notes.iter().any(|note| note.starts_with("no ")) {
+        network.notes.push("no edge passes this method's own test. --edges M lists the best M all the same".into());
+    }
     network
         .notes
         .push(format!("network: {edges} edges on {connected} genes, density {density:.2e}, degrees {least} to {most}"));

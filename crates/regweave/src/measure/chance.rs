@@ -60,6 +60,8 @@ pub(crate) struct Chance {
     pub strongest: Vec<Edge>,
     /// If more pairs reach the floor than were considered: the information that only those reach.
     pub cap: Option<f64>,
+    /// For some numbers of discoveries, the floor if there were only so many.
+    stricter: Vec<(usize, f64)>,
     found: usize,
     /// The null and the floor, for the diagnostics.
     description: serde_json::Value,
@@ -84,7 +86,18 @@ impl Chance {
             (strongest.len() >= most).then(|| information_after(&strongest, most, scale)).filter(|&cap| cap >= floor);
         strongest.retain(|edge| bar.passes(edge.ends(), edge.score));
         let description = families.nulls[0].describe(floor, Scale::Information);
-        Ok(Self { floor, bar, strongest, cap, found, description })
+        let counts = std::iter::successors(Some(1), |count| Some(count + 1 + count / 16));
+        let floor_of = |count| families.nulls[0].critical(RATE * (count as f64 - DISCOUNT) / families.tests);
+        let stricter = counts.take_while(|&count| count <= found).map(|count| (count, floor_of(count))).collect();
+        Ok(Self { floor, bar, strongest, cap, stricter, found, description })
+    }
+
+    /// The floor that holds the rate among the pairs that a method leaves, given their information. Pruning removes
+    /// related pairs and spares chance ones, which could otherwise be most of what is left.
+    pub fn floor_among(&self, mut left: Vec<f64>) -> f64 {
+        left.sort_unstable_by(|a, b| b.total_cmp(a));
+        let holds = |&&(count, floor): &&(usize, f64)| left.get(count - 1).is_some_and(|&last| last >= floor - 1e-12);
+        self.stricter.iter().rfind(holds).map_or(f64::INFINITY, |&(_, floor)| floor - 1e-12)
     }
 
     /// The same among the strongest pairs of a measure. A run in shards can be split here.

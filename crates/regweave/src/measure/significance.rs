@@ -86,7 +86,7 @@ pub(super) fn discoveries(
 
 pub(super) fn nothing_significant(level: &str) -> String {
     format!(
-        "no pair of genes is more dependent than shuffled genes are, {level}. --edges M lists the best M pairs all the same"
+        "no pair of genes is more dependent than shuffled genes are by this measure, {level}. With few samples, Pearson's r and --estimator gaussian see the most. --edges M lists the best M pairs all the same"
     )
 }
 

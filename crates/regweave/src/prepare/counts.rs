@@ -13,6 +13,8 @@ use crate::{Result, bad_input};
 
 /// With fewer genes a sample's total says more about those genes than about its depth.
 const FEWEST_GENES: usize = 20;
+/// Fewer genes than this were probably chosen for being related.
+const PANEL: usize = 100;
 
 fn stored(work: &Work) -> impl Iterator<Item = &[f64]> {
     work.genes.iter().map(|gene| work.values.stored(gene.file_row, work.samples.len()))
@@ -36,6 +38,13 @@ pub(super) fn are_counts(work: &Work) -> bool {
         return top >= 100.0
             && 5 * whole >= 2 * positive
             && (20 * whole >= 19 * positive || positive < work.genes.len() * work.samples.len());
+    }
+    // Counts vary by at least their mean; rounded logarithms, such as Ct values, by far less.
+    let is_steady = |row: &&[f64]| {
+        row.len() == work.samples.len() && row.len() >= 6 && stats::variance(row) < 0.35 * stats::mean(row)
+    };
+    if 2 * stored(work).filter(is_steady).count() > largest.len() {
+        return false;
     }
     top > 2.0 && (top > 10.0 || 2 * largest.iter().filter(|&&value| value == top).count() < largest.len())
 }
@@ -75,6 +84,9 @@ pub(super) fn recognise(work: &mut Work) -> bool {
     work.notes.extend(counts.then(|| match enough {
         true => "the values look like raw counts, so they are corrected for depth; --transform none turns that off".into(),
         false => format!("the values are whole numbers, but depth cannot be told from fewer than {FEWEST_GENES} genes, so they are left as they are"),
+    }));
+    work.notes.extend((counts && (FEWEST_GENES..PANEL).contains(&work.genes.len())).then(|| {
+        "warning: depth is told from few genes, and whatever moves most of them together counts as depth. Give the whole table, and choose genes with --genes".into()
     }));
     counts && enough
 }

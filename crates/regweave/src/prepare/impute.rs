@@ -36,15 +36,33 @@ impl Missing {
         }
     }
 
-    /// Fills a gene's gaps from its own values.
-    pub(super) fn fill(self, name: &str, row: &mut [f64], seed: u64) {
-        let known: Vec<f64> = row.iter().copied().filter(|value| !value.is_nan()).collect();
-        if known.len() < row.len() && !known.is_empty() {
-            let (mean, mut stream) = (stats::mean(&known), random::gene_stream(seed, "gaps", name));
-            for gap in row.iter_mut().filter(|value| value.is_nan()) {
-                *gap = if self == Self::Draw { known[stream.random_range(0..known.len())] } else { mean };
+    /// Fills a gene's gaps from its own values. With `covariates`, a draw is what they predict plus one of the
+    /// residuals; a value from another batch would leave every gene with a large residual in the same samples.
+    pub(super) fn fill(self, name: &str, row: &mut [f64], covariates: &[f64], seed: u64) {
+        let (gaps, known): (Vec<usize>, Vec<usize>) = (0..row.len()).partition(|&at| row[at].is_nan());
+        if gaps.is_empty() || known.is_empty() {
+            return;
+        }
+        let mean = known.iter().map(|&at| row[at]).sum::<f64>() / known.len() as f64;
+        gaps.iter().for_each(|&at| row[at] = mean);
+        if self != Self::Draw {
+            return;
+        }
+        let mut stream = random::gene_stream(seed, "gaps", name);
+        let mut draw = || known[stream.random_range(0..known.len())];
+        if covariates.is_empty() {
+            return gaps.iter().for_each(|&at| row[at] = row[draw()]);
+        }
+        let mut residuals = row.to_vec();
+        for _ in 0..MOST_ROUNDS {
+            residuals.copy_from_slice(row);
+            linalg::project_out(&mut residuals, covariates);
+            gaps.iter().for_each(|&at| row[at] -= residuals[at]);
+            if gaps.iter().map(|&at| residuals[at].powi(2)).sum::<f64>() <= 1e-6 * simd::dot(&residuals, &residuals) {
+                break;
             }
         }
+        gaps.iter().for_each(|&at| row[at] += residuals[draw()]);
     }
 }
 
@@ -158,7 +176,7 @@ impl Completion<'_> {
                 hidden.push((start.len() + sample, std::mem::replace(&mut masked[sample], f64::NAN), scale));
             }
             gaps.push((0..n).filter(|&sample| masked[sample].is_nan()).collect());
-            Missing::Mean.fill("", &mut masked, 0);
+            Missing::Mean.fill("", &mut masked, &[], 0);
             start.extend(masked);
         }
         let mut best = (f64::INFINITY, 1);
@@ -188,7 +206,7 @@ pub(super) fn by_components(work: &mut Work, options: &Preparation, context: &Co
     let Values::Dense(values) = Arc::make_mut(&mut work.values) else { return Ok(()) };
     let gaps: Vec<Vec<usize>> =
         values.chunks(n_samples).map(|row| (0..n_samples).filter(|&sample| row[sample].is_nan()).collect()).collect();
-    values.chunks_mut(n_samples).for_each(|row| Missing::Mean.fill("", row, 0));
+    values.chunks_mut(n_samples).for_each(|row| Missing::Mean.fill("", row, &[], 0));
     let completion = Completion { n_samples, scaled: !options.unscaled, gaps: &gaps, context };
     let components = options.components.map_or_else(|| completion.cross_validate(values, most.min(20)), Ok)?;
     let settled = completion.run(values, components, 2e-8)?;

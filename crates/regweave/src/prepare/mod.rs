@@ -260,7 +260,7 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
     let finish = move |gene: &Gene, row: &mut [f64]| {
         steps.iter().for_each(|steps| steps.apply(&gene.name, row));
         if gaps > 0 {
-            missing.fill(&gene.name, row, seed);
+            missing.fill(&gene.name, row, &basis, seed);
         }
         if !basis.is_empty() {
             let (mean, (low, high)) = (stats::mean(row), stats::range(row));
@@ -307,5 +307,7 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
         genes[gene].read(&values, row);
         finish.iter().for_each(|finish| finish(&genes[gene], row));
     };
-    Ok(Prepared { expression: Expression::new(layout, rows), set_aside, notes })
+    let expression = Expression::new(layout, rows);
+    notes.extend(samples::outlier(&expression));
+    Ok(Prepared { expression, set_aside, notes })
 }

@@ -135,7 +135,8 @@ fn matching(list: &[String], option: &str, work: &mut Work) -> Result<Vec<bool>>
     }
     let absent = examples(list.iter().filter(|name| !found.contains(name.as_str())));
     let note = format!(
-        "{option}: {} of {} matched{}{absent}",
+        "{}{option}: {} of {} matched{}{absent}",
+        if 2 * found.len() < wanted.len() { "warning: " } else { "" },
         found.len(),
         wanted.len(),
         if absent.is_empty() { "" } else { "; not found: " }

@@ -1,10 +1,10 @@
-//! The sample sheet: covariates, times and perturbations.
+//! The samples: their covariates, times and perturbations, and any that lies far out.
 
 use std::collections::{BTreeMap, HashMap};
 
 use super::naming::Gene;
-use crate::data::{Design, SampleSheet};
-use crate::{Result, bad_input, examples, linalg};
+use crate::data::{Design, Expression, SampleSheet};
+use crate::{Result, bad_input, examples, linalg, simd, stats};
 
 const DESIGN_COLUMNS: [&str; 3] = ["series", "time", "perturbed"];
 
@@ -52,7 +52,7 @@ pub(super) fn covariates(sheet: Option<&SampleSheet>, wanted: &[String], notes: 
     };
     if headings().any(|heading| !is_used(heading)) {
         notes.push(format!(
-            "the sample sheet's {} is not regressed out; name it in --covariates for that",
+            "the sample sheet's {} is not used. Name it in --covariates to regress it out, or head it `time`, `series` or `perturbed`",
             examples(headings().filter(|heading| !is_used(heading)))
         ));
     }
@@ -135,8 +135,28 @@ pub(super) fn design(sheet: Option<&SampleSheet>, genes: &[Gene], notes: &mut Ve
             design.perturbed.push(hit.into_iter().collect());
         }
         notes.extend(
-            (!unknown.is_empty()).then(|| format!("perturbed, but not among the genes: {}", examples(unknown))),
+            (!unknown.is_empty())
+                .then(|| format!("warning: perturbed, but not among the genes: {}", examples(unknown))),
         );
     }
     Ok(design)
+}
+
+/// A warning if one sample holds most of the variance of most genes.
+pub(super) fn outlier(data: &Expression) -> Option<String> {
+    const LOOKED_AT: usize = 40;
+    if data.n_samples() < 8 || data.n_genes() < 10 {
+        return None;
+    }
+    let (genes, mut votes) =
+        ((0..data.n_genes()).step_by(data.n_genes().div_ceil(LOOKED_AT)), vec![0; data.n_samples()]);
+    for mut values in genes.clone().map(|gene| data.gene(gene)) {
+        stats::standardise(&mut values);
+        values.iter_mut().for_each(|value| *value *= *value);
+        simd::argmax(&values).filter(|&(_, share)| share > 0.5).inspect(|&(sample, _)| votes[sample] += 1);
+    }
+    let sample = &data.layout().samples[votes.iter().position(|&count| 2 * count > genes.len())?];
+    Some(format!(
+        "warning: sample {sample} holds most of the variance of most genes, and links them all. Check that it is a sound sample; --transform rank resists it"
+    ))
 }

@@ -56,7 +56,7 @@ impl Steps {
             bad_usage!("a --transform that uses depth needs raw values, so it must come first");
         }
         if transforms.first() == Some(&Transform::Log) && options.transform.len() == 1 && counts::are_counts(work) {
-            work.notes.push("these look like raw counts, and a logarithm leaves sequencing depth in them; the default --transform removes it".into());
+            work.notes.push("warning: these look like raw counts, and a logarithm leaves sequencing depth in them; the default --transform removes it".into());
         }
         let depths =
             if transforms.first().is_some_and(uses_depth) { Depths::new(work, seed)? } else { Depths::default() };

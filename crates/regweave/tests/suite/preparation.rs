@@ -198,3 +198,21 @@ fn cross_validation_finds_the_rank() {
     let notes = attempt(table, &Default::default(), "--missing=pca").unwrap().notes.join(" ");
     assert!(notes.contains("uses 3 components") || notes.contains("uses 4 components"), "{notes}");
 }
+
+#[test]
+fn gaps_beside_a_covariate_create_no_edges() {
+    let mut genes = rows(&Draw::new(8).noise(40, 60, |x| x));
+    for (at, value) in genes.iter_mut().flat_map(|gene| gene.iter_mut().enumerate()) {
+        *value = if at < 4 { f64::NAN } else { *value + 10.0 * (at % 2) as f64 };
+    }
+    let mut gapped = table(&Table::numbered("G", 40).join(" "), &genes);
+    gapped.sheet = sheet(&gapped.samples, &[("batch", &|at| (at % 2).to_string())]);
+    assert_eq!(graph(&own("spca", &prepared_with(gapped, &Default::default(), "--covariates=batch"))), "");
+}
+
+#[test]
+fn rounded_logarithms_are_not_counts() {
+    let cycles = Draw::new(9).noise(30, 20, |x| (25.0 + 2.0 * x).round());
+    let data = prepared(cycles.clone());
+    assert_eq!(data.gene(data.number("G1").unwrap()), rows(&cycles)[0]);
+}

@@ -175,6 +175,20 @@ fn genes_with_one_spike_neither_hide_a_module_nor_join_each_other() {
 }
 
 #[test]
+fn a_tight_module_is_found_and_lets_no_noise_in() {
+    let mut draw = Draw::new(6);
+    let (shared, mut genes) = (draw.normals(50), rows(&draw.noise(200, 50, |x| x)));
+    genes[..30].iter_mut().for_each(|gene| gene.iter_mut().zip(&shared).for_each(|(own, shared)| *own += 6.0 * shared));
+    let data = prepared(table(&Table::numbered("G", 200).join(" "), &genes));
+    for (line, fewest) in [("consensus", 25), ("glasso", 1), ("pc", 0), ("parcora", 0), ("ggm", 0)] {
+        let network = own(line, &data);
+        let is_member = |gene: usize| network.genes[gene][1..].parse::<usize>().unwrap() <= 30;
+        let within = network.edges.iter().filter(|edge| is_member(edge.ends().0) && is_member(edge.ends().1)).count();
+        assert!(within >= fewest && network.edges.len() - within <= 2, "{line}: {}", graph(&network));
+    }
+}
+
+#[test]
 fn awkward_data_give_finite_results() {
     let mut copies = rows(&base());
     (copies[1], copies[2], copies[3]) =

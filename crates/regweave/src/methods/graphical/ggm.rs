@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::local_fdr::EmpiricalNull;
-use crate::data::Network;
+use crate::data::{Edge, Network};
 use crate::linalg::{self, Cholesky};
 use crate::measure::chance::Chance;
 use crate::measure::pairs::{ByStrength, Pairs};
@@ -194,13 +194,14 @@ impl Method for Ggm {
         network.record("lambda", lambda);
         network.notes.push(format!("shrinkage {lambda:.4}"));
         if let Some(chance) = chance {
-            let kept = network.kept().unwrap_or_default().to_vec();
-            network = network.keeping(|at, edge| {
-                let larger = edge.score.max(marginal.pair(edge.ends().0, edge.ends().1).abs());
-                kept[at]
-                    && gaussian_information(larger) >= chance.floor - 1e-12
-                    && chance.bar.passes(edge.ends(), larger)
-            });
+            let passing = |(edge, &kept): (&Edge, &bool)| {
+                let larger = kept.then(|| edge.score.max(marginal.pair(edge.ends().0, edge.ends().1).abs()))?;
+                chance.bar.passes(edge.ends(), larger).then(|| gaussian_information(larger))
+            };
+            let left: Vec<Option<f64>> =
+                network.edges.iter().zip(network.kept().unwrap_or_default()).map(passing).collect();
+            let floor = chance.floor_among(left.iter().flatten().copied().collect()).max(chance.floor - 1e-12);
+            network = network.keeping(|at, _| left[at].is_some_and(|information| information >= floor));
             chance.report(&mut network);
         }
         Ok(network)

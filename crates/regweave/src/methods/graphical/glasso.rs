@@ -253,12 +253,12 @@ impl Path<'_> {
     }
 
     /// Walks down from the largest correlation until the extended BIC has risen twice. Returns the best penalty and
-    /// a rough solution there.
+    /// a rough solution there. The graph is empty only if no correlation is above `floor`.
     fn choose(&self, floor: f64, network: &mut Network) -> Result<(f64, Vec<Block>)> {
         let (n, p) = (self.job.data.effective_samples() as f64, self.job.data.n_genes() as f64);
         let largest = self.tree.iter().map(|edge| edge.score).fold(0.0, f64::max);
         let (mut best, mut latest, mut table, mut worse) =
-            ((0.0, largest.max(floor), Vec::new()), None::<Vec<Block>>, Vec::new(), 0);
+            ((f64::MAX, largest.max(floor), Vec::new()), None::<Vec<Block>>, Vec::new(), 0);
         let mut lambdas: Vec<f64> = (1..PATH_STEPS)
             .map(|step| (largest * 0.1f64.powf(f64::from(step) / f64::from(PATH_STEPS - 1))).max(floor))
             .collect();

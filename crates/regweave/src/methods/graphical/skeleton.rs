@@ -8,7 +8,7 @@ use crate::measure::pairs::{ByStrength, Pairs, Scorer};
 use crate::measure::{Conditional, Correlation, Correlations, PairMatrix};
 use crate::methods::Job;
 use crate::simd::{self, vectorised};
-use crate::stats::{choose, gaussian_correlation};
+use crate::stats::{choose, gaussian_correlation, gaussian_information};
 use crate::{Context, Result};
 
 const ADVICE: &str = "a smaller --alpha, a lower --max-order, --regulators or --genes";
@@ -156,7 +156,7 @@ impl<'a> Skeleton<'a> {
         least.is_finite().then(|| size_of_key(least))
     }
 
-    /// Runs orders 1 to `highest`.
+    /// Runs orders 1 to `highest`, and holds what is left to the chance level.
     pub fn prune(&mut self, highest: usize, context: &Context) -> Result<()> {
         for order in 1..=highest {
             let (neighbours, critical) = (self.neighbours(), self.criterion.critical(order));
@@ -178,6 +178,13 @@ impl<'a> Skeleton<'a> {
                 let r = skeleton.smallest(pair, order, critical, &neighbours, subsets)?;
                 Some((skeleton.criterion.judge(r, order), r > critical))
             })?;
+        }
+        if let Some(chance) = &self.chance {
+            let information = |Tested { edge, .. }: &Tested| {
+                gaussian_information(self.correlations.get(edge.ends().0, edge.ends().1))
+            };
+            let floor = chance.floor_among(self.tested.iter().filter(|pair| pair.alive).map(information).collect());
+            self.tested.iter_mut().for_each(|pair| pair.alive &= information(pair) >= floor);
         }
         Ok(())
     }

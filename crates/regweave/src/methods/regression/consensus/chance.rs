@@ -3,6 +3,8 @@
 //! Among N candidate edges, at most Nτ unrelated ones are expected to have a p-value of τ or less. So however the best k
 //! were picked, no more than Nτ of them, plus those whose p-value is above τ, can be expected to be unrelated.
 
+use std::collections::HashSet;
+
 use rayon::prelude::*;
 
 use crate::data::{Edge, Expression};
@@ -49,18 +51,35 @@ pub(super) fn of_edges(data: &Expression, kind: Correlation, edges: &[Edge], con
 /// The q-values of the edges of a ranking of `candidates`, by the smallest p-value that `tests` give each.
 ///
 /// Chance pairs of uneven genes can top any ranking. They are left out of every list, and have q = 1.
-pub(super) fn q_values(tests: &[Tested], candidates: usize) -> Vec<f64> {
+pub(super) fn q_values(edges: &[Edge], tests: &[Tested], candidates: usize) -> Vec<f64> {
     let count = tests.iter().map(|test| test.weight).sum::<f64>() * candidates as f64;
     let smallest = |at: usize| tests.iter().map(|test| test.p_values[at]).fold(1.0, f64::min);
     let p_values: Vec<f64> = (0..tests[0].p_values.len()).map(smallest).collect();
-    let mut is_listed = vec![true; p_values.len()];
-    let mut uneven = tests[0].uneven.clone();
-    uneven.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let adjusted = significance::q_values(&uneven.iter().map(|&at| p_values[at]).collect::<Vec<_>>(), count, 0.0);
-    uneven.into_iter().zip(adjusted).for_each(|(at, q)| is_listed[at] = q <= chance::RATE);
-    let listed = p_values.iter().zip(&is_listed).filter(|(_, is_listed)| **is_listed).map(|(&p, _)| p);
-    let mut bounds = bounds(listed, count).into_iter();
-    is_listed.into_iter().map(|is_listed| if is_listed { bounds.next().unwrap_or(1.0) } else { 1.0 }).collect()
+    let discoveries = |mut rows: Vec<usize>| {
+        rows.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+        let adjusted = significance::q_values(&rows.iter().map(|&at| p_values[at]).collect::<Vec<_>>(), count, 0.0);
+        rows.truncate(adjusted.partition_point(|&q| q <= chance::RATE));
+        rows
+    };
+    let lower = |q: &mut [f64], rows: &[usize]| {
+        let bounds = bounds(rows.iter().map(|&at| p_values[at]), count);
+        rows.iter().zip(bounds).for_each(|(&at, bound)| q[at] = bound.min(q[at]));
+    };
+    let (mut q, mut is_listed) = (vec![1.0; edges.len()], vec![true; edges.len()]);
+    tests[0].uneven.iter().for_each(|&at| is_listed[at] = false);
+    discoveries(tests[0].uneven.clone()).into_iter().for_each(|at| is_listed[at] = true);
+    let listed: Vec<usize> = (0..edges.len()).filter(|&at| is_listed[at]).collect();
+    lower(&mut q, &listed);
+
+    // In a tight module the evidence is shared among many regulators, so its edges can rank below chance ones. A second
+    // list holds, for each gene that the first leaves out, its best edge that is significant on its own.
+    let passed = edges.iter().zip(&q).filter(|(_, q)| **q <= chance::RATE);
+    let mut served: HashSet<u32> = passed.flat_map(|(edge, _)| [edge.source, edge.target]).collect();
+    let mut second = discoveries(listed);
+    second.sort_unstable();
+    second.retain(|&at| served.insert(edges[at].target));
+    lower(&mut q, &discoveries(second));
+    q
 }
 
 /// For each rank, the least bound on the share of unrelated edges in any list that reaches it. `p_values` are in the

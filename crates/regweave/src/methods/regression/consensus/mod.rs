@@ -133,8 +133,10 @@ impl Consensus {
                 return Transitions::new(job.data, &series, job.context).map(Some);
             }
             Ok(series) if series.is_empty() => {}
-            Ok(_) => network.notes.push(format!("time is not used: there are fewer than {FEWEST_TRANSITIONS} steps")),
-            Err(cause) => network.notes.push(format!("time is not used: {cause}")),
+            Ok(_) => network
+                .notes
+                .push(format!("warning: time is not used: there are fewer than {FEWEST_TRANSITIONS} steps")),
+            Err(cause) => network.notes.push(format!("warning: time is not used: {cause}")),
         }
         Ok(None)
     }
@@ -182,7 +184,7 @@ fn q_values(
         let p_values = edges.iter().map(|edge| knockouts.p_value(edge.ends().0, edge.ends().1)).collect();
         tests.push(chance::Tested { p_values, weight: 1.0, uneven: Vec::new() });
     }
-    Ok(chance::q_values(&tests, data.n_regulators() * (data.n_genes() - 1)))
+    Ok(chance::q_values(edges, &tests, data.n_regulators() * (data.n_genes() - 1)))
 }
 
 impl Method for Consensus {
