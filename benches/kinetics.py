@@ -1,7 +1,7 @@
 """Accuracy on kinetic models that share no code with `regweave simulate`, beside GENIE3. Usage: kinetics.py [METHOD...]
 
 Genes follow Hill kinetics through their proteins, in networks with hubs and feedback. GENIE3 is scikit-learn's forest
-with 200 trees per target, which takes most of the ten minutes.
+with 200 trees per target, which takes most of the half hour.
 """
 
 import sys
