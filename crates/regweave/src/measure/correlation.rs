@@ -122,6 +122,9 @@ impl PairMeasure for Vectors {
     }
 
     fn tile(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
+        if rows == columns {
+            return out.copy_from_slice(&linalg::gram(linalg::view(self.genes(rows), self.width)));
+        }
         linalg::dot_rows(out, self.genes(rows), self.genes(columns), self.width);
     }
 
