@@ -111,7 +111,10 @@ def test_the_bare_measures(demo):
     assert regweave.prepare(demo, transform="rank").equals(demo.rank())
 
 
-def test_ctrl_c_stops_a_call_that_has_released_the_gil():
+def test_ctrl_c_stops_a_call_that_has_released_the_gil(request):
+    # A job in the background inherits an ignored SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     data = regweave.simulate(2000, 500).expression
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     started = time.monotonic()
