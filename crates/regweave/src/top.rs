@@ -63,6 +63,14 @@ impl Top {
         all.edges
     }
 
+    /// The pairs in genes' lists of neighbours, each once and from its lower gene, best first.
+    pub fn ranked_pairs(edges: impl Iterator<Item = Edge>) -> Vec<Edge> {
+        let ordered = edges.map(|edge| Edge { source: edge.pair().0, target: edge.pair().1, ..edge });
+        let mut pairs = Self::ranked([ordered.collect()], usize::MAX);
+        pairs.dedup_by_key(|edge| edge.pair());
+        pairs
+    }
+
     /// The best `capacity` edges of several lists, best first.
     pub fn ranked(lists: impl IntoIterator<Item = Vec<Edge>>, capacity: usize) -> Vec<Edge> {
         let mut edges = Self::join(lists, capacity);

@@ -100,7 +100,7 @@ impl Chance {
         self.stricter.iter().rfind(holds).map_or(f64::INFINITY, |&(_, floor)| floor - 1e-12)
     }
 
-    /// The same among the strongest pairs of a measure. A run in shards can be split here.
+    /// As [`among`](Self::among), for the strongest pairs of a measure. A run in shards can be split here.
     pub fn new(data: &Expression, measure: &dyn PairMeasure, recipe: &dyn Recipe, context: &Context) -> Result<Self> {
         let (mut families, most) =
             (Families::new(data, recipe, measure.nanos(), context)?, PAIRS_PER_GENE * data.n_genes());

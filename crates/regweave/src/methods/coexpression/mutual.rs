@@ -60,9 +60,7 @@ impl Nearness {
         // The chance level is set among the pairs within a quota, which saves a pass over all pairs.
         let chance = || {
             let within = lists.iter().enumerate().flat_map(|(gene, list)| list.iter().take(quota(gene)));
-            let pairs = within.map(|edge| Edge { source: edge.pair().0, target: edge.pair().1, ..*edge });
-            let mut strongest = Top::ranked([pairs.filter(|edge| edge.ends().0 < regulators).collect()], usize::MAX);
-            strongest.dedup_by_key(|edge| edge.pair());
+            let strongest = Top::ranked_pairs(within.copied().filter(|edge| (edge.pair().0 as usize) < regulators));
             let families = Families::new(job.data, &self.correlation, correlations.nanos(), job.context)?;
             Chance::among(strongest, usize::MAX, Scale::Correlation, families)
         };

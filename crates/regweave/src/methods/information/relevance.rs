@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::data::{Edge, Expression, Network};
+use crate::data::{Expression, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::Pairs;
 use crate::measure::{PairMeasure, Recipe, Scale, Test};
@@ -70,15 +70,8 @@ pub struct C3net {
 
 impl Method for C3net {
     fn run(&self, job: &Job) -> Result<Network> {
-        let strongest_partners = |pairs: Pairs, _| {
-            let chosen = pairs.nearest(&|_| 1, job.context)?.into_iter().flatten();
-            let mut edges = Top::ranked(
-                [chosen.map(|edge| Edge { source: edge.pair().0, target: edge.pair().1, ..edge }).collect()],
-                usize::MAX,
-            );
-            edges.dedup_by_key(|edge| edge.pair());
-            Ok(edges)
-        };
+        let strongest_partners =
+            |pairs: Pairs, _| Ok(Top::ranked_pairs(pairs.nearest(&|_| 1, job.context)?.into_iter().flatten()));
         self.relevance.test.run(job.data, &self.relevance, Scale::Information, &strongest_partners, job.context)
     }
 
