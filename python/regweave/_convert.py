@@ -91,6 +91,7 @@ def _list(names: Any) -> list[str]:
 _LISTS = {
     "regulators": _list,
     "genes": _list,
+    "exclude_genes": _list,
     "exogenous": _list,
     "names": _symbols,
     "required": _pairs,
@@ -124,7 +125,7 @@ def _frame_values(frame: Any) -> Any:
 
 
 def _annotated(data: Any, options: dict[str, Any]) -> tuple[Any, Any]:
-    """The matrix and the gene names of an AnnData. Covariates come from its `obs`."""
+    """The matrix and the gene names of an AnnData. Covariates, conditions and subjects come from its `obs`."""
     layer, column = options.pop("layer", None), options.pop("name_column", None)
     holder = data.raw if layer == "raw" and "raw" not in data.layers else data
     if holder is None or (holder is data and layer is not None and layer not in data.layers):
@@ -136,15 +137,25 @@ def _annotated(data: Any, options: dict[str, Any]) -> tuple[Any, Any]:
         if column not in holder.var:
             raise ValueError(f"`var` has no column `{column}`. It has {list(holder.var)}")
         options["names"] = holder.var[column]
-    if options.get("covariates") is not None and options.get("samples") is None:
-        wanted = options["covariates"].split(",") if isinstance(options["covariates"], str) else options["covariates"]
-        options["samples"] = data.obs[[name for name in wanted if name in data.obs]]
+    covariates = options.get("covariates")
+    wanted = covariates.split(",") if isinstance(covariates, str) else [] if covariates is None else list(covariates)
+    wanted += [condition.partition("=")[0].strip() for condition in options["where"]]
+    columns = [name for name in data.obs if name in wanted or str(name).lower() == "subject"]
+    if (wanted or columns) and options.get("samples") is None:
+        options["samples"] = data.obs[columns]
     return values.to_memory() if hasattr(values, "to_memory") else values, holder.var_names
+
+
+def _conditions(where: Any) -> list[str]:
+    """`COLUMN=VALUE` texts, from one, several, or a mapping of columns to one value or several."""
+    if isinstance(where, Mapping):
+        return [f"{name}={one}" for name, value in where.items() for one in (value if is_list_like(value) else [value])]
+    return [] if where is None else [where] if isinstance(where, str) else list(where)
 
 
 def arguments(data: Any, given: Mapping[str, Any]) -> tuple[list[str], object, dict[str, Any]]:
     """The words, the data and the lists of a call. Samples are in the rows of any object."""
-    options = dict(given)
+    options = {**given, "where": _conditions(given.get("where"))}
     genes = options.pop("gene_names", None)
     samples: Any = None
     if is_path(data):

@@ -52,7 +52,7 @@ def simulate(genes: int = 100, samples: int = 100, **options: Any) -> Simulated:
 
 
 def prepare(data: Any, **options: Any) -> pd.DataFrame:
-    """The data as a method would see them, with samples in rows. `attrs["notes"]` says what was done."""
+    """The transformed, filtered and corrected data, with samples in rows. `attrs["notes"]` says what was done."""
     values, genes, samples, notes = _core.prepare(*_convert.arguments(data, options))
     frame = _by_sample(values, genes, samples)
     frame.attrs["notes"] = notes

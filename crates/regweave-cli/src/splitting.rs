@@ -17,6 +17,7 @@ use crate::job::{Job, Outcome};
 
 /// The most shards of one job.
 pub const MOST_SHARDS: usize = 100_000;
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 const CHECKPOINTS: usize = 32;
 
 /// A [`Splitter`] from a function.
@@ -68,13 +69,6 @@ impl Job {
 
     /// The job that a shard with data describes.
     pub fn from_shard(shard: &Shard) -> Result<Self> {
-        let version = shard.header.description[1]["version"].as_str().unwrap_or_default();
-        if version != env!("CARGO_PKG_VERSION") {
-            bad_input!(
-                "the shards are from regweave {version}, and this is {}. Merge with the version that wrote them",
-                env!("CARGO_PKG_VERSION")
-            );
-        }
         match (serde_json::from_value(shard.header.description.clone()), &shard.data) {
             (Ok((plan, record)), Some(data)) => Ok(Self { data: data.clone(), plan, record }),
             _ => bad_input!("shard 1 does not describe its job. Run it again"),
@@ -83,6 +77,12 @@ impl Job {
 
     /// Computes the part of shard `number` of `count`.
     pub fn run_part(&self, number: usize, count: usize, context: &Context) -> Result<Vec<u8>> {
+        if self.record.version != VERSION {
+            bad_input!(
+                "the job is from regweave {}, and this worker has {VERSION}. Use one version",
+                self.record.version
+            );
+        }
         let part = OnceLock::new();
         let outcome = self.run_split(count, context, |units, piece| {
             let _ = part.set(piece(share(units, number, count))?);
@@ -159,6 +159,13 @@ pub fn merge(paths: &[PathBuf], context: &Context) -> Result<Outcome> {
     if !absent.is_empty() {
         bad_input!("shard {absent} is missing. Run it, and merge again");
     }
-    let job = Job::from_shard(&shards[0].1)?;
+    let mut job = Job::from_shard(&shards[0].1)?;
+    if job.record.version != VERSION {
+        let written_by = std::mem::replace(&mut job.record.version, VERSION.into());
+        job.record.notes.push(format!(
+            "warning: the shards are from regweave {written_by}, whose methods differ, so the network is computed anew from the prepared values in shard 1. Run the job on the table itself to have its samples checked too"
+        ));
+        return job.run(context);
+    }
     job.finish(&shards.into_iter().map(|(_, shard)| shard.part).collect::<Vec<_>>(), context)
 }

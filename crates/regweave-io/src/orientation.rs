@@ -23,7 +23,7 @@ regweave::choice! {
 pub struct Hints<'a> {
     /// The user's lists, whose names show which axis is which.
     pub annotations: Option<&'a Annotations>,
-    /// The covariates that are wanted, which an h5ad can hold.
+    /// The columns of a sample sheet that are wanted, which an h5ad can hold.
     pub covariates: &'a [String],
     /// The bytes that the table may take.
     pub max_memory: u64,

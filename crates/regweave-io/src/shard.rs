@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use regweave::data::{Expression, Layout};
+use regweave::data::{Design, Expression, Layout};
 use regweave::{Error, Result, bad_input};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
@@ -14,7 +14,39 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 use crate::source::{Checksum, in_file, read_bytes};
 
 const MARK: &str = "regweave shard, format ";
-const VERSION: &str = "1";
+const VERSION: &str = "2";
+
+/// The [`Layout`] as format 1 stored it. The formats differ in nothing else.
+#[derive(Deserialize)]
+struct FirstLayout {
+    genes: Vec<String>,
+    regulators: Option<usize>,
+    file_rows: Vec<usize>,
+    samples: Vec<String>,
+    times: Vec<(String, f64)>,
+    perturbed: Vec<Vec<usize>>,
+    covariates: Vec<f64>,
+    strata: Vec<Vec<usize>>,
+    sparse: bool,
+}
+
+impl From<FirstLayout> for Layout {
+    fn from(first: FirstLayout) -> Self {
+        let FirstLayout { genes, regulators, file_rows, samples, times, perturbed, covariates, strata, sparse } = first;
+        Self {
+            design: Design { times, perturbed, is_guessed: false },
+            ranks_follow_depth: !strata.is_empty(),
+            genes,
+            regulators,
+            file_rows,
+            samples,
+            covariates,
+            strata,
+            sparse,
+            ..Self::default()
+        }
+    }
+}
 
 /// What a shard says of itself.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -104,17 +136,22 @@ impl Shard {
             .ok_or_else(cut_off)?;
         let mut lines = content.get(bytes.len() - rest.len()..).ok_or_else(cut_off)?.splitn(3, |&byte| byte == b'\n');
         let version = lines.next().unwrap_or_default();
-        if version != VERSION.as_bytes() {
+        let is_first_format = version == b"1";
+        if version != VERSION.as_bytes() && !is_first_format {
             bad_input!(
-                "the shard has format {}, and this regweave reads format {VERSION}. Merge with the version that wrote it",
+                "the shard has format {}, and this regweave reads formats 1 and {VERSION}. Merge with the version that wrote it",
                 version.escape_ascii()
             );
         }
         let header = lines.next().and_then(|line| serde_json::from_slice(line).ok()).ok_or_else(cut_off)?;
         let (part, rest) = lines.next().and_then(sized).ok_or_else(cut_off)?;
         let restore = |(layout, values): (&[u8], &[u8])| {
-            let layout: Layout = postcard::from_bytes(layout).map_err(|_| cut_off())?;
-            Expression::restore(layout, values.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
+            let values = values.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect();
+            if !is_first_format {
+                return Expression::restore(postcard::from_bytes(layout).map_err(|_| cut_off())?, values);
+            }
+            let layout: FirstLayout = postcard::from_bytes(layout).map_err(|_| cut_off())?;
+            Expression::restore(layout.into(), values).map(regweave::prepare::recognise_screen)
         };
         Ok(Self { header, part: part.to_vec(), data: sized(rest).map(restore).transpose()? })
     }

@@ -52,6 +52,7 @@ pub enum Given<'py> {
 pub struct Known {
     regulators: Option<Vec<String>>,
     genes: Option<Vec<String>>,
+    exclude_genes: Option<Vec<String>>,
     names: Option<Pairs>,
     samples: Option<Sheet>,
     pub required: Option<Pairs>,
@@ -94,6 +95,7 @@ impl Data {
         let mut annotations = input.annotations()?;
         annotations.regulators = known.regulators.take().or(annotations.regulators);
         annotations.genes = known.genes.take().or(annotations.genes);
+        annotations.excluded = known.exclude_genes.take().or(annotations.excluded);
         annotations.names = known.names.take().or(annotations.names);
         annotations.sheet =
             known.samples.take().map(|(samples, columns)| SampleSheet { samples, columns }).or(annotations.sheet);

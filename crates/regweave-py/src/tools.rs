@@ -11,7 +11,7 @@ use regweave::measure::information::{Estimator, Tuning};
 use regweave::measure::{Conditional, Correlation, PairMatrix, conditional_information};
 use regweave::simulate::Simulation;
 use regweave::{Context, Result, options};
-use regweave_cli::job::{Input, prepare_source};
+use regweave_cli::job::{Input, Source, prepare_levels, prepare_source};
 use regweave_cli::resources::Resources;
 
 use crate::data::{Data, Given, Known, Pairs};
@@ -108,12 +108,11 @@ pub fn simulate<'py>(
     ))
 }
 
-/// Prepares `data` under the options `T`, and hands both to `work`.
-fn on_prepared<T: Args + Send + Sync, R: Send>(
+/// Reads `data` under the options `T`, and hands both to `work`.
+fn on_source<T: Args + Send + Sync, R: Send>(
     python: Python,
     (words, data, mut known): (Vec<String>, Given, Known),
-    for_ranks: fn(&T) -> bool,
-    work: impl FnOnce(&T, &Expression, Vec<String>, &Context) -> Result<R> + Send,
+    work: impl FnOnce(&T, Source, &Input, &Context) -> Result<R> + Send,
 ) -> PyResult<R> {
     #[derive(Args)]
     struct WithInput<T: Args> {
@@ -124,11 +123,19 @@ fn on_prepared<T: Args + Send + Sync, R: Send>(
     }
     let (With { options: WithInput { own, input }, resources }, data) =
         (options::parse(&words).map_err(value_error)?, Data::new(data)?);
-    run(python, &resources, |context| {
-        let mut source = data.source(&input, &mut known, context)?;
-        source.annotations.for_ranks = for_ranks(&own);
-        let (data, record) = prepare_source(source, &input, context)?;
-        work(&own, &data, record.notes, context)
+    run(python, &resources, |context| work(&own, data.source(&input, &mut known, context)?, &input, context))
+}
+
+/// Prepares `data` under the options `T`, and hands both to `work`.
+fn on_prepared<T: Args + Send + Sync, R: Send>(
+    python: Python,
+    arguments: (Vec<String>, Given, Known),
+    for_ranks: fn(&T) -> bool,
+    work: impl FnOnce(&T, &Expression, &Context) -> Result<R> + Send,
+) -> PyResult<R> {
+    on_source(python, arguments, |own, mut source, input, context| {
+        source.annotations.for_ranks = for_ranks(own);
+        work(own, &prepare_source(source, input, context)?.0, context)
     })
 }
 
@@ -143,20 +150,16 @@ pub fn prepare<'py>(
 ) -> PyResult<(Array<'py>, Vec<String>, Vec<String>, Vec<String>)> {
     #[derive(Args)]
     struct Nothing {}
-    let (values, genes, samples, notes) = on_prepared(
-        python,
-        (words, data, known),
-        |_: &Nothing| false,
-        |_, data, notes, context| {
+    let (values, genes, samples, notes) =
+        on_source(python, (words, data, known), |_: &Nothing, source, input, context| {
+            let (data, notes) = prepare_levels(source, input, context)?;
             context.check_memory(
                 8.0 * (data.n_genes() * data.n_samples()) as f64,
                 "the dense table",
                 "--genes or --top-genes",
             )?;
-            let data = data.in_file_order();
             Ok((data.block(0..data.n_genes(), &|_| {}), data.genes().to_vec(), data.layout().samples.clone(), notes))
-        },
-    )?;
+        })?;
     Ok((PyArray1::from_vec(python, values), genes, samples, notes))
 }
 
@@ -179,7 +182,7 @@ pub fn matrix<'py>(
     }
     let for_ranks =
         |measure: &Measure| measure.correlation.or(measure.estimator.correlation()) != Some(Correlation::Pearson);
-    let (values, genes) = on_prepared(python, (words, data, known), for_ranks, |measure, data, _, context| {
+    let (values, genes) = on_prepared(python, (words, data, known), for_ranks, |measure, data, context| {
         let data = data.in_file_order();
         let matrix = match measure.correlation {
             Some(kind) => PairMatrix::measure(&*kind.measure(&data, context)?, data.n_genes(), context)?,
@@ -206,7 +209,7 @@ pub fn conditional(python: Python, words: Vec<String>, data: Given, known: Known
         python,
         (words, data, known),
         |_: &Measure| false,
-        |options, data, _, _| {
+        |options, data, _| {
             let number = |name: &String| match data.number(name) {
                 Some(number) => Ok(number),
                 None => regweave::bad_input!(

@@ -30,6 +30,7 @@ pub mod options;
 pub mod prepare;
 mod random;
 mod resample;
+mod significance;
 mod simd;
 pub mod simulate;
 mod stats;

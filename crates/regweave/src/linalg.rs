@@ -113,6 +113,24 @@ pub(crate) fn project_out(vector: &mut [f64], basis: &[f64]) {
     }
 }
 
+/// A position with less [`freedom`] has none: the basis fits it exactly, as it does a sample that is alone in its group.
+pub(crate) const LEAST_FREEDOM: f64 = 1e-6;
+
+/// The positions that [`project_out`] makes 0 on paper. Rounding leaves noise there, which ranks would take for signal.
+pub(crate) fn fitted_exactly(basis: &[f64], length: usize) -> Vec<usize> {
+    let freedom = freedom(basis, length);
+    (0..length).filter(|&at| freedom[at] <= LEAST_FREEDOM).collect()
+}
+
+/// Per position, the share of its variance that [`project_out`] leaves: one less its leverage.
+pub(crate) fn freedom(basis: &[f64], length: usize) -> Vec<f64> {
+    let mut freedom = vec![1.0; length];
+    for direction in basis.chunks_exact(length) {
+        freedom.iter_mut().zip(direction).for_each(|(left, along)| *left -= along * along);
+    }
+    freedom
+}
+
 /// Adds to the orthonormal rows of `basis` the part of `vector` that they do not span, if there is any.
 pub(crate) fn extend_basis(basis: &mut Vec<f64>, mut vector: Vec<f64>) {
     let before = dot(&vector, &vector);

@@ -26,6 +26,12 @@ pub(crate) fn normal(stream: &mut Stream) -> f64 {
     stream.sample(rand_distr::StandardNormal)
 }
 
+/// A standard normal draw for the thing that `name` names, wherever it stands.
+pub(crate) fn normal_of(seed: u64, purpose: &str, name: &str) -> f64 {
+    let bits = derive(derive(seed, purpose), name) >> 12;
+    crate::stats::normal_quantile((bits as f64 + 0.5) / (1u64 << 52) as f64)
+}
+
 /// The numbers below `count` in random order.
 pub(crate) fn permutation(count: usize, stream: &mut Stream) -> Vec<usize> {
     let mut order: Vec<usize> = (0..count).collect();

@@ -3,7 +3,7 @@
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Design, Edge, Expression};
+use crate::data::{Design, Edge, Expression, Layout, Replicates};
 use crate::methods::Method;
 use crate::random::{self, Stream};
 use crate::stats::ExactSum;
@@ -83,28 +83,36 @@ fn add_up(votes: &mut Vec<Vote>, count_both: bool) {
     });
 }
 
-/// One resample. For a method that looks `lags` time points back it is made of whole series, or, with fewer than
-/// five, of blocks of consecutive time points; each becomes a series of its own.
+/// One resample, made of whole units. For a method that looks `lags` time points back it is made of whole series, or,
+/// with fewer than five, of blocks of consecutive time points; each becomes a series of its own.
 fn draw(data: &Expression, lags: usize, resampling: Resampling, stream: &mut Stream) -> Expression {
-    let Design { times, perturbed } = &data.layout().design;
-    let mut runs: Vec<Vec<usize>> = (0..data.n_samples()).map(|sample| vec![sample]).collect();
-    let in_time = lags > 0 && !times.is_empty();
-    if let (true, Ok(series)) = (in_time, data.layout().design.series(&data.layout().samples)) {
-        let length = (data.n_samples() as f64).cbrt().ceil() as usize;
-        let blocks = |series: &Vec<usize>| -> Vec<Vec<usize>> {
-            (0..series.len().saturating_sub(lags).max(1))
+    // Fewer series or units would give only a few different resamples.
+    const FEWEST_RUNS: usize = 5;
+    let Layout { design: whole, samples, dependence, .. } = data.layout();
+    let mut runs: Vec<Vec<usize>> = dependence.units.clone();
+    if runs.len() < FEWEST_RUNS {
+        runs = (0..data.n_samples()).map(|sample| vec![sample]).collect();
+    }
+    let in_time = lags > 0 && !whole.times.is_empty();
+    if let (true, Ok(series)) = (in_time, whole.series(samples)) {
+        let length = (series.iter().map(Vec::len).sum::<usize>() as f64).cbrt().ceil() as usize;
+        let blocks = |points: &Vec<Replicates>| -> Vec<Vec<usize>> {
+            (0..points.len().saturating_sub(lags).max(1))
                 .step_by(length)
-                .map(|at| series[at..series.len().min(at + length + lags)].to_vec())
+                .map(|at| points[at..points.len().min(at + length + lags)].concat())
                 .collect()
         };
-        runs = if series.len() >= 5 { series } else { series.iter().flat_map(blocks).collect() };
+        runs = match series.len() >= FEWEST_RUNS {
+            true => series.iter().map(|points| points.concat()).collect(),
+            false => series.iter().flat_map(blocks).collect(),
+        };
     }
-    let (mut chosen, mut design) = (Vec::new(), Design::default());
+    let (mut chosen, mut design) = (Vec::new(), Design { is_guessed: whole.is_guessed, ..Design::default() });
     for (copy, run) in resampling.draw(runs.len(), stream).into_iter().enumerate() {
         for &sample in &runs[run] {
-            chosen.push(sample);
-            design.times.extend(times.get(sample).map(|(_, time)| (copy.to_string(), *time)));
-            design.perturbed.extend(perturbed.get(sample).cloned());
+            chosen.push(vec![sample]);
+            design.times.extend(whole.times.get(sample).map(|(_, time)| (copy.to_string(), *time)));
+            design.perturbed.extend(whole.perturbed.get(sample).cloned());
         }
     }
     data.resampled(chosen, design)

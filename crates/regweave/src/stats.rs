@@ -24,6 +24,21 @@ pub(crate) fn median(values: &mut [f64]) -> f64 {
     if even { (middle + simd::max(below)) / 2.0 } else { middle }
 }
 
+/// The value below which a `share` of `values` lie; reorders them.
+pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let rank = (share * (values.len() - 1) as f64).round() as usize;
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// The median of the values that are not NaN, if there are any.
+pub(crate) fn median_of(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut known: Vec<f64> = values.into_iter().filter(|value| !value.is_nan()).collect();
+    (!known.is_empty()).then(|| median(&mut known))
+}
+
+/// The median absolute deviation of a standard normal variable.
+pub(crate) const NORMAL_MAD: f64 = 0.6745;
+
 /// The smallest and the largest value that is not NaN.
 pub(crate) fn range(values: &[f64]) -> (f64, f64) {
     vectorised!(simd::range(values))

@@ -1,11 +1,11 @@
-//! `prepare`: the table as a method would see it.
+//! `prepare`: the table once it is transformed, filtered and corrected.
 
 use std::path::PathBuf;
 
 use regweave::{Result, bad_usage};
 use regweave_io::write::{Format, check_destination, write_expression};
 
-use crate::job::{Input, prepare_source};
+use crate::job::{Input, prepare_levels};
 use crate::output::{file, write_to};
 use crate::progress::Console;
 use crate::resources::Resources;
@@ -36,10 +36,9 @@ impl Prepare {
         .transpose()?;
         let console = Console::new(self.resources.quiet);
         self.resources.run(&console, |context| {
-            let (data, record) =
-                prepare_source(self.input.read(&self.data, self.input.annotations()?, context)?, &self.input, context)?;
-            console.tell(&record.notes);
-            let data = data.in_file_order();
+            let (data, notes) =
+                prepare_levels(self.input.read(&self.data, self.input.annotations()?, context)?, &self.input, context)?;
+            console.tell(&notes);
             write_to(path, |out| {
                 write_expression(
                     out,

@@ -18,10 +18,13 @@ pub struct Lists {
     /// The only genes to use
     #[arg(long, value_name = "FILE")]
     pub genes: Option<PathBuf>,
+    /// Genes to leave out; a name that ends in * stands for all that begin so
+    #[arg(long, value_name = "FILE")]
+    pub exclude_genes: Option<PathBuf>,
     /// Two columns: the table's row ids, and their gene symbols
     #[arg(long, value_name = "FILE")]
     pub names: Option<PathBuf>,
-    /// A sheet with `sample` and any of `series`, `time`, `perturbed` and covariates
+    /// A sheet with `sample` and any of `subject`, `series`, `time`, `perturbed` and covariates
     #[arg(long, value_name = "FILE")]
     pub samples: Option<PathBuf>,
 }
@@ -80,16 +83,17 @@ impl Source {
 impl Input {
     /// The files that the options name.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let Lists { regulators, genes, names, samples } = self.lists.clone();
-        [regulators, genes, names, samples].into_iter().flatten()
+        let Lists { regulators, genes, exclude_genes, names, samples } = self.lists.clone();
+        [regulators, genes, exclude_genes, names, samples].into_iter().flatten()
     }
 
     /// Reads those files.
     pub fn annotations(&self) -> Result<Annotations> {
-        let Lists { regulators, genes, names, samples } = &self.lists;
+        let Lists { regulators, genes, exclude_genes, names, samples } = &self.lists;
         Ok(Annotations {
             regulators: regulators.as_deref().map(read_list).transpose()?,
             genes: genes.as_deref().map(read_list).transpose()?,
+            excluded: exclude_genes.as_deref().map(read_list).transpose()?,
             names: names.as_deref().map(read_pairs).transpose()?,
             sheet: samples.as_deref().map(read_sheet).transpose()?,
             for_ranks: false,
@@ -103,7 +107,7 @@ impl Input {
             &self.reading,
             &Hints {
                 annotations: Some(&annotations),
-                covariates: &self.preparation.covariates,
+                covariates: &self.preparation.sheet_columns(),
                 max_memory: context.max_memory,
             },
         )?;

@@ -7,7 +7,7 @@ pub use input::{Input, Lists, Origin, Source};
 pub use knowledge::{Knowledge, KnowledgeFiles};
 use regweave::data::{Expression, Network};
 use regweave::methods::{self, Method};
-use regweave::prepare::{Prepared, SetAside, prepare};
+use regweave::prepare::{Check, Prepared, SetAside, prepare};
 use regweave::{Context, Priors, Request, Result, options};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -35,6 +35,8 @@ pub struct Record {
     pub regulators: Vec<String>,
     /// The genes that were left out, and why.
     pub set_aside: Vec<SetAside>,
+    /// What was decided about the values and the samples; version 0.1.0 recorded none.
+    pub model: Option<Check>,
     /// The summary.
     pub notes: Vec<String>,
     /// The method's figures.
@@ -84,9 +86,15 @@ pub struct Outcome {
     pub record: Record,
 }
 
-/// Prepares a table, and starts the record.
+/// Prepares a table for the user: its levels, in the order of the file's rows, and the summary.
+pub fn prepare_levels(source: Source, input: &Input, context: &Context) -> Result<(Expression, Vec<String>)> {
+    let prepared = prepare(source.table, &source.annotations, &input.preparation, context)?;
+    Ok((prepared.levels.in_file_order(), prepared.notes))
+}
+
+/// Prepares a table for the methods, and starts the record.
 pub fn prepare_source(source: Source, input: &Input, context: &Context) -> Result<(Expression, Record)> {
-    let Prepared { expression, set_aside, notes } =
+    let Prepared { expression, set_aside, check, notes, .. } =
         prepare(source.table, &source.annotations, &input.preparation, context)?;
     let regulators = expression.genes()[..expression.layout().regulators.unwrap_or(0)].to_vec();
     let mut record = Record {
@@ -95,6 +103,7 @@ pub fn prepare_source(source: Source, input: &Input, context: &Context) -> Resul
         genes: expression.genes().to_vec(),
         regulators,
         set_aside,
+        model: Some(check),
         notes,
         ..Record::default()
     };

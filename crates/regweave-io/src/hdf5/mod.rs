@@ -109,10 +109,13 @@ fn h5ad(store: &Store, options: &Reading, hints: &Hints) -> Result<Table> {
         _ => bad_input!("`{path}` is neither a dense nor a CSR or CSC matrix"),
     };
     let mut table = with_ids(Table::new(genes, cells, values)?, ids.ok());
-    if !hints.covariates.is_empty() && hints.annotations.is_none_or(|given| given.sheet.is_none()) {
+    if hints.annotations.is_none_or(|given| given.sheet.is_none()) {
+        let is_named = |name: &String| hints.covariates.contains(name);
+        let subject =
+            store.members("obs").into_iter().find(|name| name.eq_ignore_ascii_case("subject") && !is_named(name));
         let column = |name: &String| Ok((name.clone(), frame_column(store, "obs", Some(name))?));
-        let columns = hints.covariates.iter().map(column).collect::<Result<_>>()?;
-        table.sheet = Some(SampleSheet { samples: table.samples.clone(), columns });
+        let columns = hints.covariates.iter().chain(&subject).map(column).collect::<Result<Vec<_>>>()?;
+        table.sheet = (!columns.is_empty()).then(|| SampleSheet { samples: table.samples.clone(), columns });
     }
     Ok(table)
 }

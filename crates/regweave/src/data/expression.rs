@@ -1,12 +1,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Design, Values};
-use crate::{Result, bad_input, linalg, random};
+use super::{Dependence, Design, Values};
+use crate::{Result, bad_input};
 
 type ReadRow = dyn Fn(usize, &mut [f64]) + Send + Sync;
 
@@ -28,6 +27,14 @@ pub struct Layout {
     pub covariates: Vec<f64>,
     /// Groups of like samples, such as cells of like depth, within which a null shuffles; empty for one group.
     pub strata: Vec<Vec<usize>>,
+    /// Per sample, how widely its values spread beside those of the typical sample; empty if all are alike.
+    pub spreads: Vec<f64>,
+    /// Which samples are not independent.
+    pub dependence: Dependence,
+    /// Whether the ranks of the values follow sequencing depth, as those of zeros do once depth is regressed out.
+    pub ranks_follow_depth: bool,
+    /// Whether methods get the values with their spikes clipped.
+    pub clips_spikes: bool,
     /// Whether the values are too many to hold densely, so that they should be read block by block.
     pub sparse: bool,
 }
@@ -39,8 +46,14 @@ pub struct Layout {
 pub struct Expression {
     layout: Arc<Layout>,
     rows: Arc<ReadRow>,
-    /// For a resample, the data that it was drawn from and the samples that were drawn.
-    drawn_from: Option<Arc<(Expression, Vec<usize>)>>,
+    drawn_from: Option<Arc<Draw>>,
+}
+
+/// Where the samples of a resample come from.
+pub(crate) struct Draw {
+    pub source: Expression,
+    /// Per sample, the samples of the source that it is the mean of.
+    pub samples: Vec<Vec<usize>>,
 }
 
 impl Expression {
@@ -90,17 +103,22 @@ impl Expression {
     }
 
     /// The number of samples less the degrees of freedom that covariates took.
-    pub fn effective_samples(&self) -> usize {
-        let basis = match &self.drawn_from {
-            Some(origin) => origin.0.n_samples() - origin.0.effective_samples(),
+    pub(crate) fn free_samples(&self) -> usize {
+        let taken = match &self.drawn_from {
+            Some(draw) => draw.source.n_samples() - draw.source.free_samples(),
             None => (self.layout.covariates.len() / self.n_samples().max(1)).saturating_sub(1),
         };
-        self.n_samples().saturating_sub(basis)
+        self.n_samples().saturating_sub(taken)
     }
 
-    /// Whether the ranks of the values follow sequencing depth, as those of residuals and of logged counts do.
-    pub(crate) fn ranks_follow_depth(&self) -> bool {
-        self.drawn_from.as_ref().map_or(!self.layout.strata.is_empty(), |origin| origin.0.ranks_follow_depth())
+    /// The number of independent samples that the data are worth, given covariates, units and series.
+    pub fn effective_samples(&self) -> usize {
+        // With fewer, the tests that use this number have no degree of freedom.
+        const FEWEST: usize = 4;
+        let whole = self.drawn_from.as_ref().map_or(self, |draw| &draw.source);
+        let share = whole.layout.dependence.independent_share(whole.n_samples());
+        let free = self.free_samples();
+        ((share * free as f64).round() as usize).max(FEWEST.min(free))
     }
 
     /// The number of unordered pairs that touch a regulator.
@@ -163,46 +181,59 @@ impl Expression {
         8192usize.div_ceil(self.n_samples())
     }
 
-    /// The same genes in the chosen samples, which may repeat.
-    pub(crate) fn resampled(&self, chosen: Vec<usize>, design: Design) -> Self {
-        let samples = chosen.iter().map(|&sample| self.layout.samples[sample].clone()).collect();
-        let layout = Layout { samples, design, covariates: Vec::new(), strata: Vec::new(), ..(*self.layout).clone() };
-        let origin = Arc::new((self.clone(), chosen));
-        let source = Arc::clone(&origin);
-        let rows = move |gene, out: &mut [f64]| {
-            let all = source.0.gene(gene);
-            out.iter_mut().zip(&source.1).for_each(|(out, &sample)| *out = all[sample]);
+    /// The same genes in other samples, each the mean of some of these. Samples may repeat.
+    pub(crate) fn resampled(&self, samples: Vec<Vec<usize>>, design: Design) -> Self {
+        let layout = Layout {
+            samples: samples.iter().map(|members| self.layout.samples[members[0]].clone()).collect(),
+            design,
+            covariates: Vec::new(),
+            strata: Vec::new(),
+            spreads: Vec::new(),
+            dependence: Dependence::default(),
+            ..(*self.layout).clone()
         };
-        Self { drawn_from: Some(origin), ..Self::new(layout, rows) }
+        let draw = Arc::new(Draw { source: self.clone(), samples });
+        let drawn_from = Some(Arc::clone(&draw));
+        let rows = move |gene, out: &mut [f64]| {
+            let all = draw.source.gene(gene);
+            for (out, members) in out.iter_mut().zip(&draw.samples) {
+                *out = match members[..] {
+                    [only] => all[only],
+                    _ => members.iter().map(|&sample| all[sample]).sum::<f64>() / members.len() as f64,
+                };
+            }
+        };
+        Self { drawn_from, ..Self::new(layout, rows) }
     }
 
-    /// Independent genes with the values of `genes`: each is shuffled on its own, and then goes through the same
-    /// regression on covariates and the same resampling as the real genes did.
-    pub(crate) fn shuffled(&self, genes: Vec<usize>, seed: u64) -> Self {
-        if let Some(origin) = &self.drawn_from {
-            return origin.0.shuffled(genes, seed).resampled(origin.1.clone(), self.layout.design.clone());
-        }
-        let layout = Layout {
-            genes: (0..genes.len()).map(|copy| copy.to_string()).collect(),
-            file_rows: (0..genes.len()).collect(),
-            samples: vec![String::new(); self.n_samples()],
-            covariates: self.layout.covariates.clone(),
-            sparse: self.layout.sparse,
-            ..Layout::default()
-        };
+    /// For a resample, where its samples come from.
+    pub(crate) fn drawn_from(&self) -> Option<&Draw> {
+        self.drawn_from.as_deref()
+    }
+
+    /// The same values under a changed layout. This must not be a resample.
+    pub(crate) fn with_layout(&self, change: impl FnOnce(&mut Layout)) -> Self {
+        let mut changed = self.clone();
+        change(Arc::make_mut(&mut changed.layout));
+        changed
+    }
+
+    /// The genes of `layout`, which are some of these in the same order. This must not be a resample.
+    pub(crate) fn restricted_to(&self, layout: Layout) -> Self {
+        let mut wanted = layout.genes.iter().peekable();
+        let numbers: Vec<usize> =
+            (0..self.n_genes()).filter(|&gene| wanted.next_if_eq(&&self.genes()[gene]).is_some()).collect();
         let source = self.clone();
-        Self::new(layout, move |copy, out| {
-            source.read(genes[copy], out);
-            let (mut stream, mut group) = (random::stream(seed, "shuffle", copy), Vec::new());
-            if source.layout.strata.is_empty() {
-                out.shuffle(&mut stream);
-            }
-            for stratum in &source.layout.strata {
-                group.extend(stratum.iter().map(|&sample| out[sample]));
-                group.shuffle(&mut stream);
-                stratum.iter().zip(group.drain(..)).for_each(|(&sample, value)| out[sample] = value);
-            }
-            linalg::project_out(out, &source.layout.covariates);
-        })
+        Self::new(layout, move |gene, out| source.read(numbers[gene], out))
+    }
+
+    /// The same layout, with each gene's values passed through `change`. This must not be a resample.
+    pub(crate) fn with_values(&self, change: impl Fn(usize, &mut [f64]) + Send + Sync + 'static) -> Self {
+        let source = self.clone();
+        let rows = move |gene, out: &mut [f64]| {
+            source.read(gene, out);
+            change(gene, out);
+        };
+        Self { rows: Arc::new(rows), ..self.clone() }
     }
 }

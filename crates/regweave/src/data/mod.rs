@@ -1,11 +1,14 @@
 //! The types that data pass through: [`Table`], then [`Expression`], then [`Network`].
 
+mod dependence;
 mod expression;
 mod network;
 mod sheet;
 mod table;
 
+pub use dependence::Dependence;
 pub use expression::{Expression, Layout};
 pub use network::{Column, ColumnValues, Edge, Network};
+pub(crate) use sheet::Replicates;
 pub use sheet::{Design, SampleSheet};
 pub use table::{Sparse, Table, Values};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, bad_input};
 
-/// What is known about samples, as text: the columns `series`, `time` and `perturbed`, and covariates.
+/// What is known about samples, as text: the columns `subject`, `series`, `time` and `perturbed`, and covariates.
 #[derive(Debug, Clone, Default)]
 pub struct SampleSheet {
     /// One name per row.
@@ -27,27 +27,41 @@ pub struct Design {
     pub times: Vec<(String, f64)>,
     /// Per sample, the genes that were perturbed in it; empty if that is not known.
     pub perturbed: Vec<Vec<usize>>,
+    /// Whether `perturbed` was told from the values, and not from a sample sheet.
+    pub is_guessed: bool,
 }
 
+/// The samples that were taken at one time in one series.
+pub(crate) type Replicates = Vec<usize>;
+
 impl Design {
-    /// The samples of each series in order of time. Every sample must have a time of its own in its series.
-    pub(crate) fn series(&self, samples: &[String]) -> Result<Vec<Vec<usize>>> {
-        let mut series: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    /// Whether most of the `n_samples` samples are perturbations.
+    pub(crate) fn is_screen(&self, n_samples: usize) -> bool {
+        self.is_guessed || 2 * self.perturbed.iter().filter(|genes| !genes.is_empty()).count() > n_samples
+    }
+
+    /// The time points of each series in order. Every sample must have a time.
+    pub(crate) fn series(&self, samples: &[String]) -> Result<Vec<Vec<Replicates>>> {
+        if let Some(sample) = self.times.iter().position(|(_, time)| time.is_nan()) {
+            bad_input!("sample {} has no time stamp. Give it one in the sample sheet", samples[sample]);
+        }
+        Ok(self.series_of_timed_samples())
+    }
+
+    /// As [`series`](Self::series), without the samples that have no time.
+    pub(crate) fn series_of_timed_samples(&self) -> Vec<Vec<Replicates>> {
+        let mut by_name: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         for (sample, (name, time)) in self.times.iter().enumerate() {
-            if time.is_nan() {
-                bad_input!("sample {} has no time stamp. Give it one in the sample sheet", samples[sample]);
-            }
-            series.entry(name).or_default().push(sample);
-        }
-        for members in series.values_mut() {
-            members.sort_by(|&a, &b| self.times[a].1.total_cmp(&self.times[b].1));
-            if let Some(pair) = members.windows(2).find(|pair| self.times[pair[0]].1 == self.times[pair[1]].1) {
-                let (first, second, time) = (&samples[pair[0]], &samples[pair[1]], self.times[pair[0]].1);
-                bad_input!(
-                    "time {time} is repeated in one series, in samples {first} and {second}. Give each replicate its own name in the sample sheet's `series` column"
-                );
+            if !time.is_nan() {
+                by_name.entry(name).or_default().push(sample);
             }
         }
-        Ok(series.into_values().collect())
+        let time = |sample: &usize| self.times[*sample].1;
+        let mut series = Vec::new();
+        for mut members in by_name.into_values() {
+            members.sort_by(|a, b| time(a).total_cmp(&time(b)));
+            series.push(members.chunk_by(|a, b| time(a) == time(b)).map(<[usize]>::to_vec).collect());
+        }
+        series
     }
 }

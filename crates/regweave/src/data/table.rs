@@ -99,6 +99,57 @@ impl Values {
         }
     }
 
+    /// Hands `visit` each column and value of one row of length `width`, unless the value is zero or missing.
+    pub(crate) fn each_non_zero(&self, row: usize, width: usize, mut visit: impl FnMut(usize, f64)) {
+        let mut visit_non_zero = |column: usize, value: f64| {
+            if value.abs() > 0.0 {
+                visit(column, value);
+            }
+        };
+        match self {
+            Self::Dense(_) => {
+                for (column, &value) in self.stored(row, width).iter().enumerate() {
+                    visit_non_zero(column, value);
+                }
+            }
+            Self::Sparse(matrix) => {
+                let (columns, values) = matrix.row(row);
+                for (&column, &value) in columns.iter().zip(values) {
+                    visit_non_zero(column as usize, value);
+                }
+            }
+        }
+    }
+
+    /// Only the columns that are `chosen`, which has one entry per column.
+    pub(crate) fn with_columns(self, chosen: &[bool]) -> Self {
+        match self {
+            Self::Dense(mut values) => {
+                let mut is_chosen = chosen.iter().cycle();
+                values.retain(|_| is_chosen.next() == Some(&true));
+                Self::Dense(values)
+            }
+            Self::Sparse(matrix) => {
+                let (mut new_columns, mut width) = (Vec::new(), 0);
+                for &is_chosen in chosen {
+                    new_columns.push(width as u32);
+                    width += usize::from(is_chosen);
+                }
+                let mut kept = Sparse { starts: vec![0], columns: Vec::new(), values: Vec::new(), width };
+                for row in 0..matrix.height() {
+                    let (columns, values) = matrix.row(row);
+                    for (&column, &value) in columns.iter().zip(values).filter(|(column, _)| chosen[**column as usize])
+                    {
+                        kept.columns.push(new_columns[column as usize]);
+                        kept.values.push(value);
+                    }
+                    kept.starts.push(kept.values.len());
+                }
+                Self::Sparse(kept)
+            }
+        }
+    }
+
     /// The values that are stored for one row of length `width`.
     pub(crate) fn stored(&self, row: usize, width: usize) -> &[f64] {
         match self {

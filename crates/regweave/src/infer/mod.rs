@@ -1,6 +1,7 @@
 //! Runs a method, and gives its edges their direction, cut, signs and support.
 
 mod cut;
+mod housekeeping;
 mod request;
 
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use serde_json::json;
 use crate::data::{Expression, Network};
 use crate::measure::{Correlation, Correlations, PairMeasure};
 use crate::methods::{Job, Method};
-use crate::{Context, Result, bad_input, bad_usage, resample};
+use crate::{Context, Result, bad_input, bad_usage, examples, prepare, resample};
 
 /// How many edges a method that only ranks lists by default.
 pub const DEFAULT_LENGTH: usize = 100_000;
@@ -34,6 +35,8 @@ const FEWEST_SAMPLES: usize = 4;
 /// ```
 pub fn infer(method: &dyn Method, data: &Expression, request: &Request, context: &Context) -> Result<Network> {
     check(method, data, request, context)?;
+    let (clipped, spiky) = prepare::clip_spikes(data);
+    let data = if method.is_as_published() { data } else { &clipped };
     let votes = request.bootstrap.map(|count| resample::vote(method, data, request, count, context)).transpose()?;
     let mut network = match votes.as_ref().and_then(|votes| method.consolidate(votes, data)) {
         Some(network) => tidy(network, data),
@@ -58,6 +61,8 @@ pub fn infer(method: &dyn Method, data: &Expression, request: &Request, context:
         let support: Vec<f64> = network.edges.iter().map(|edge| votes.support(edge)).collect();
         network = network.with_numbers("support", support);
     }
+    network.notes.splice(..0, spikes_note(&spiky, method, data));
+    network.notes.extend(housekeeping::note(&network));
     describe(&mut network, data);
     Ok(network)
 }
@@ -67,7 +72,7 @@ fn check(method: &dyn Method, data: &Expression, request: &Request, context: &Co
     method.check()?;
     method.check_priors(&request.priors)?;
     crate::options::check(request)?;
-    let (n_genes, n_samples) = (data.n_genes(), data.effective_samples());
+    let (n_genes, n_samples) = (data.n_genes(), data.free_samples());
     if n_samples < FEWEST_SAMPLES {
         let after = if n_samples < data.n_samples() { " left after the covariates" } else { "" };
         bad_input!(
@@ -94,6 +99,19 @@ fn check(method: &dyn Method, data: &Expression, request: &Request, context: &Co
         bad_usage!("--connect needs {} edges to join {n_genes} genes. Ask for at least that many", n_genes - 1);
     }
     context.splitter.map_or(Ok(()), |_| check_split(method, request))
+}
+
+fn spikes_note(spiky: &[usize], method: &dyn Method, data: &Expression) -> Option<String> {
+    let outcome = match method.is_as_published() {
+        true => {
+            "The published algorithm takes those values as they are; with --edges M in place of --epsilon they are clipped"
+        }
+        false => "Those values are clipped, so that no edge rests on them; --without clipping keeps them",
+    };
+    let names = examples(spiky.iter().map(|&gene| &data.genes()[gene]));
+    let count = spiky.len();
+    (count > 0)
+        .then(|| format!("{count} genes have much of their variance in three samples or fewer: {names}. {outcome}"))
 }
 
 /// Refuses a job that cannot be split into shards.

@@ -1,26 +1,24 @@
 //! Measures of dependence between genes, and the one tiled driver that applies them to all pairs.
 
-pub(crate) mod chance;
 pub(crate) mod conditional;
 mod correlation;
-pub(crate) mod families;
 pub mod information;
 mod kendall;
+pub(crate) mod lagged;
 mod matrix;
-pub(crate) mod null;
 pub(crate) mod pairs;
 mod rough;
-pub(crate) mod significance;
 
 use std::ops::Range;
 
+pub use crate::significance::{Correction, Test};
 pub use conditional::{Conditional, conditional_information};
 pub use correlation::Correlation;
 pub(crate) use correlation::{Correlations, Vectors};
 pub use matrix::PairMatrix;
-pub use significance::{Correction, Test};
 
 use crate::data::Expression;
+use crate::significance::Effort;
 use crate::stats::{gaussian_correlation, gaussian_information};
 use crate::{Context, Result};
 
@@ -29,6 +27,8 @@ pub(crate) trait Recipe: Sync {
     fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>>;
     /// Whether the measure sees how far out a value lies, and not only its rank or bin.
     fn sees_outliers(&self) -> bool;
+    /// How many values its null may draw.
+    fn effort(&self) -> Effort;
 }
 
 impl Recipe for Correlation {
@@ -38,6 +38,10 @@ impl Recipe for Correlation {
 
     fn sees_outliers(&self) -> bool {
         *self == Self::Pearson
+    }
+
+    fn effort(&self) -> Effort {
+        if *self == Self::Kendall { Effort::COUNTS } else { Effort::PRODUCTS }
     }
 }
 

@@ -87,6 +87,11 @@ pub trait Method: Options + Send + Sync {
     /// Whether it works on the values and not on their ranks or bins. This decides how raw counts are corrected.
     fn is_linear(&self) -> bool;
 
+    /// Whether its options ask for the published algorithm, which gets the values with their spikes.
+    fn is_as_published(&self) -> bool {
+        false
+    }
+
     /// Whether it can run in shards.
     fn can_split(&self) -> bool {
         false

@@ -39,6 +39,9 @@ impl Missing {
     /// Fills a gene's gaps from its own values. With `covariates`, a draw is what they predict plus one of the
     /// residuals; a value from another batch would leave every gene with a large residual in the same samples.
     pub(super) fn fill(self, name: &str, row: &mut [f64], covariates: &[f64], seed: u64) {
+        if !vectorised!(simd::sum(row)).is_nan() {
+            return;
+        }
         let (gaps, known): (Vec<usize>, Vec<usize>) = (0..row.len()).partition(|&at| row[at].is_nan());
         if gaps.is_empty() || known.is_empty() {
             return;

@@ -1,205 +1,73 @@
-//! From what a file held to data that every method can trust: names, filters, transforms, gaps and covariates.
+//! From what a file held to data that every method can trust.
 //!
-//! Each step works on one gene at a time, so sparse input is never made dense as a whole.
+//! The table is first judged as a whole: what its values are (`values`), and each sample's scale (`scales`, `depth`),
+//! weight and unit (`samples`). Then genes are chosen, and each is transformed, has its gaps filled and is adjusted on
+//! its own, so sparse input is never made dense as a whole. What was decided is in a [`Check`].
 
+mod adjustment;
+mod check;
+mod components;
 mod counts;
+mod depth;
 mod impute;
 mod naming;
+mod noise;
+mod options;
+mod profile;
 mod samples;
+mod scales;
+mod screen;
+mod sheet;
+mod spikes;
+mod survey;
 mod transform;
+mod units;
+mod values;
+mod work;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-
+pub use check::{Check, HiddenStructure, Units};
 pub use impute::Missing;
 pub use naming::Duplicates;
+pub use options::{Annotations, Guard, Preparation};
+pub use screen::recognise_screen;
+pub(crate) use spikes::clip_spikes;
 pub use transform::Transform;
+pub use values::ValueKind;
+pub use work::SetAside;
 
-use crate::data::{Expression, Layout, SampleSheet, Table, Values};
-use crate::options::{between, count, non_negative};
-use crate::{Context, Result, bad_input, examples, linalg, stats};
+use crate::data::{Design, Expression, Layout, SampleSheet, Table, Values};
+use crate::{Context, Result, bad_input, examples};
 use naming::Gene;
-use transform::Steps;
+use profile::Rows;
+use samples::{Given, SampleModel};
+use transform::{Reader, Steps};
+use values::ValueModel;
+use work::Work;
 
-/// How a table is prepared.
-#[derive(Debug, Clone, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
-pub struct Preparation {
-    /// Transforms, in order, with commas. `auto` corrects raw counts for depth and leaves other data alone
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "auto")]
-    pub transform: Vec<Transform>,
-    /// What `log` adds to each value first
-    #[arg(long, default_value_t = 1.0, value_parser = non_negative)]
-    pub pseudocount: f64,
-    /// Columns of the sample sheet to regress out, with commas
-    #[arg(long, alias = "covariate", value_name = "COLUMNS", value_delimiter = ',')]
-    pub covariates: Vec<String>,
-    /// What to do about missing values
-    #[arg(long, value_enum, default_value = "draw")]
-    pub missing: Missing,
-    /// Set aside genes with more than this share of their values missing
-    #[arg(long, default_value_t = 0.5, value_parser = between(0.0, 1.0))]
-    pub max_missing: f64,
-    /// The number of components for `--missing pca` [default: by cross-validation]
-    #[arg(long, value_parser = count(1, 1000))]
-    pub components: Option<usize>,
-    /// Let `--missing pca` centre the genes without scaling them
-    #[arg(long)]
-    pub unscaled: bool,
-    /// What to do about repeated gene names [default: tell them apart by their ids, or else stop]
-    #[arg(long, value_enum)]
-    pub duplicates: Option<Duplicates>,
-    /// Keep only the N most variable genes, and the regulators
-    #[arg(long, value_name = "N", value_parser = count(1, 100_000_000))]
-    pub top_genes: Option<usize>,
-    /// Set aside genes that are not zero in less than this share of the samples
-    #[arg(long, default_value_t = 0.0, value_parser = between(0.0, 1.0))]
-    pub min_detection: f64,
-}
-
-crate::options::declared_defaults!(Preparation);
-
-/// What the user knows beside the table. Lists may name genes by symbol or by id.
-#[derive(Debug, Clone, Default)]
-pub struct Annotations {
-    /// Pairs of a row's id and its symbol.
-    pub names: Option<Vec<(String, String)>>,
-    /// The only genes to use.
-    pub genes: Option<Vec<String>>,
-    /// The genes that may regulate others.
-    pub regulators: Option<Vec<String>>,
-    /// Times, perturbations and covariates.
-    pub sheet: Option<SampleSheet>,
-    /// Whether the method ranks or bins the values. Raw counts then get the correction that suits such methods.
-    pub for_ranks: bool,
-}
-
-/// Genes that were left out for one reason.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct SetAside {
-    /// Why.
-    pub reason: String,
-    /// Their names.
-    pub genes: Vec<String>,
-}
+/// Sparse input with more values than this is prepared gene by gene whenever it is read, and never held densely.
+const MOST_DENSE_VALUES: usize = 20_000_000;
+/// Components to remove are taken from so many times the usual survey of genes.
+const SURVEYS_FOR_COMPONENTS: usize = 5;
 
 /// The result of [`prepare`].
 pub struct Prepared {
-    /// The data.
+    /// The data, for the methods.
     pub expression: Expression,
+    /// The same genes for the user: transformed, without gaps and less the covariates, but with no sample weighted and
+    /// no trend in depth taken out, so that zeros are still zeros.
+    pub levels: Expression,
     /// The genes that were left out.
     pub set_aside: Vec<SetAside>,
+    /// What was decided about the values and the samples.
+    pub check: Check,
     /// What was done, for the summary.
     pub notes: Vec<String>,
 }
 
-/// The genes that are still in, and the story so far.
-struct Work {
-    values: Arc<Values>,
-    samples: Vec<String>,
-    genes: Vec<Gene>,
-    set_aside: Vec<SetAside>,
-    notes: Vec<String>,
-}
-
-impl Work {
-    /// What `look` makes of each gene's values.
-    fn survey<T: Send>(&self, look: impl Fn(&Gene, &mut [f64]) -> T + Sync) -> Vec<T> {
-        let (n_samples, genes) = (self.samples.len(), self.genes.par_iter());
-        let genes = genes.with_min_len(16384usize.div_ceil(n_samples));
-        genes
-            .map_init(
-                || vec![0.0; n_samples],
-                |row, gene| {
-                    gene.read(&self.values, row);
-                    look(gene, row)
-                },
-            )
-            .collect()
-    }
-
-    /// Sets aside each gene that has a reason.
-    fn set_aside(&mut self, reasons: impl IntoIterator<Item = Option<String>>) {
-        let (mut reasons, first) = (reasons.into_iter(), self.set_aside.len());
-        self.genes.retain(|gene| {
-            let Some(reason) = reasons.next().flatten() else { return true };
-            match self.set_aside[first..].iter_mut().find(|group| group.reason == reason) {
-                Some(group) => group.genes.push(gene.name.clone()),
-                None => self.set_aside.push(SetAside { reason, genes: vec![gene.name.clone()] }),
-            }
-            false
-        });
-        let describe = |group: &SetAside| {
-            format!("set aside {} ({}): {}", group.genes.len(), group.reason, examples(&group.genes))
-        };
-        self.notes.extend(self.set_aside[first..].iter().map(describe));
-    }
-
-    /// Refuses infinite values, and sets aside genes that are constant, mostly missing or seldom detected. Returns how
-    /// many values of the other genes are missing.
-    fn screen(&mut self, options: &Preparation) -> Result<usize> {
-        let n_samples = self.samples.len() as f64;
-        let surveyed = self.survey(|gene, row| {
-            let (low, high) = stats::range(row);
-            let missing = row.iter().filter(|value| value.is_nan()).count();
-            if low < high && (high - low).is_infinite() || low == high && low.is_infinite() {
-                let sample = &self.samples[row.iter().position(|value| value.abs() > 1e307).unwrap_or(0)];
-                bad_input!("gene {} is infinite in sample {sample}. Was a zero logged? Mark it as missing, or log with a pseudocount", gene.name);
-            }
-            if let (Missing::Error, Some(sample)) = (options.missing, row.iter().position(|value| value.is_nan())) {
-                bad_input!("gene {} has no value in sample {}. Choose another way with --missing", gene.name, self.samples[sample]);
-            }
-            let reason = if missing as f64 > options.max_missing * n_samples || low > high {
-                Some(format!("more than {}% missing", 100.0 * options.max_missing.min(0.99)))
-            } else if missing > 0 && options.missing == Missing::Drop {
-                Some("missing values".into())
-            } else if high - low <= 4.0 * f64::EPSILON * high.abs() {
-                Some("constant".into())
-            } else {
-                let is_rare = || (row.iter().filter(|value| value.abs() > 0.0).count() as f64) < options.min_detection * n_samples;
-                (options.min_detection > 0.0 && is_rare()).then(|| "seldom detected".into())
-            };
-            Ok((if reason.is_none() { missing } else { 0 }, reason))
-        });
-        let (missing, reasons): (Vec<usize>, Vec<Option<String>>) =
-            surveyed.into_iter().collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        self.set_aside(reasons);
-        Ok(missing.iter().sum())
-    }
-
-    fn keep_most_variable(&mut self, count: usize, steps: &Steps) {
-        let variances = self.survey(|_, row| steps.variability(row));
-        let mut order: Vec<usize> = (0..variances.len()).collect();
-        order.sort_by(|&a, &b| variances[b].total_cmp(&variances[a]));
-        let mut reasons = vec![None; variances.len()];
-        order
-            .into_iter()
-            .skip(count)
-            .filter(|&at| !self.genes[at].is_regulator)
-            .for_each(|at| reasons[at] = Some(format!("not among the {count} most variable")));
-        self.set_aside(reasons);
-    }
-
-    /// Replaces the values by what `change` makes of them, held densely.
-    fn rewrite(&mut self, change: impl Fn(&Gene, &mut [f64]) + Sync, context: &Context) -> Result<()> {
-        let n_samples = self.samples.len();
-        context.check_memory(
-            8.0 * (self.genes.len() * n_samples) as f64,
-            "the prepared values",
-            "--genes or --top-genes",
-        )?;
-        let mut values = vec![0.0; self.genes.len() * n_samples];
-        values.par_chunks_mut(n_samples).zip(&self.genes).for_each(|(row, gene)| {
-            gene.read(&self.values, row);
-            change(gene, row);
-        });
-        self.genes.iter_mut().enumerate().for_each(|(row, gene)| gene.rows = vec![row]);
-        self.values = Arc::new(Values::Dense(values));
-        Ok(())
-    }
-}
+/// What is done to a gene's values.
+type Change = Arc<dyn Fn(&Gene, &mut [f64]) + Send + Sync>;
 
 /// Makes an [`Expression`] of a [`Table`].
 ///
@@ -223,91 +91,208 @@ impl Work {
 /// ```
 pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Prepared> {
     crate::options::check(options)?;
-    table.check_shape()?;
-    let Table { genes: names, ids, samples, values, sheet, notes } = table;
-    if names.is_empty() || samples.is_empty() {
-        bad_input!("the table has {} genes and {} samples, so there is nothing to work on", names.len(), samples.len());
-    }
-    let mut work = Work {
-        values: Arc::new(values),
-        samples,
-        genes: naming::name_rows(names, ids, annotations)?,
-        set_aside: Vec::new(),
-        notes,
-    };
-    // Depth is taken from all rows, before any is filtered out.
-    let steps = Steps::new(&mut work, options, annotations.for_ranks, context.seed)?;
+    let (mut work, sheet) = start(table, annotations, options)?;
+    let sheet = sheet.as_ref();
+    let mut check = Check::default();
+
+    // The values and the scales are judged by all rows, before any is filtered out.
+    let (rows, values) = judge_values(&mut work, sheet, options, &mut check, context)?;
+    let steps = Steps::new(&mut work, &rows, &values, (options, annotations.for_ranks), &mut check, context.seed)?;
+    let steps = Arc::new(steps);
     naming::select(&mut work, annotations)?;
     naming::resolve_duplicates(&mut work, options.duplicates)?;
-    let sheet = samples::align(annotations.sheet.as_ref().or(sheet.as_ref()), &work.samples)?;
-    let covariates = samples::covariates(sheet.as_ref(), &options.covariates, &mut work.notes)?;
-    let gaps = work.screen(options)?;
+    work.notes.extend(sheet.and_then(|sheet| sheet::unused_columns(sheet, options)));
+    let covariates = sheet::covariates(sheet, &options.covariates, &mut work.notes)?;
+    let profiles = work.set_aside_unusable(options)?;
     steps.check_domain(&work)?;
+    let filling_for = |reader| filling(&steps, reader, options.missing, &covariates, context.seed);
+    let transform_and_fill = filling_for(Reader::Method);
+
+    let mut design = sheet::design(sheet, &work.genes, &mut Vec::new())?;
+    if design.perturbed.is_empty() && !values.are_cells {
+        let layout = Layout { design, ..layout_of(&work) };
+        design = recognise_screen(expression_of(&work, layout, Some(&transform_and_fill))).layout().design.clone();
+        check.screen = design.is_guessed;
+    }
+    let knocked_out = design.is_guessed.then(|| sheet::naming_perturbed(sheet, &design, &work));
+    let given = Given {
+        names: &work.samples,
+        subjects: sheet::subjects(sheet),
+        design: &design,
+        covariates: &covariates,
+        trend: &steps.trend,
+        weights: steps.weights(work.samples.len(), options),
+        can_be_judged: !options.is_textbook() && !rows.is_panel() && !values.are_cells,
+        are_cells: values.are_cells,
+    };
+    let survey = |effort: usize| work.survey(&rows.surveyed(effort), &*transform_and_fill).finite();
+    let SampleModel { adjustment, dependence, spreads } =
+        SampleModel::new(&given, &survey(1), || survey(SURVEYS_FOR_COMPONENTS), options, &mut check, context)?;
+
+    let has_gaps = profiles.iter().any(|profile| profile.missing > 0);
+    // In a screen, a gene that one knock-out switches on has been seen often enough.
+    if options.guards(Guard::Rare) && !design.is_screen(work.samples.len()) {
+        work.set_aside_rare(&profiles, values.are_cells);
+    }
     if let Some(count) = options.top_genes {
         work.keep_most_variable(count, &steps);
     }
-
-    let (missing, seed, strata) = (options.missing, context.seed, steps.strata.clone());
-    let mut steps = Some(steps).filter(|steps| !steps.is_empty());
-    if gaps > 0 && missing == Missing::Pca {
-        let steps = steps.take();
-        work.rewrite(|gene, row| steps.iter().for_each(|steps| steps.apply(&gene.name, row)), context)?;
+    let mut first = (has_gaps || !steps.is_empty()).then_some(transform_and_fill);
+    if has_gaps && report_gaps(&mut work, options.missing) && options.missing == Missing::Pca {
+        work.rewrite(|gene, row| steps.apply(&gene.name, row, Reader::Method), context)?;
         impute::by_components(&mut work, options, context)?;
-    }
-    work.notes.extend((gaps > 0).then(|| format!("filled {gaps} missing values {}", missing.description())));
-    let changes = steps.is_some() || gaps > 0 || !covariates.is_empty();
-    let basis = covariates.clone();
-    let finish = move |gene: &Gene, row: &mut [f64]| {
-        steps.iter().for_each(|steps| steps.apply(&gene.name, row));
-        if gaps > 0 {
-            missing.fill(&gene.name, row, &basis, seed);
-        }
-        if !basis.is_empty() {
-            let (mean, (low, high)) = (stats::mean(row), stats::range(row));
-            linalg::project_out(row, &basis);
-            let left = stats::range(row);
-            row.iter_mut()
-                .for_each(|value| *value = if left.1 - left.0 > 1e-9 * (high - low) { *value + mean } else { mean });
-        }
-    };
-    let sparse = matches!(*work.values, Values::Sparse(_)) && work.genes.len() * work.samples.len() > 20_000_000;
-    if changes && !sparse {
-        work.rewrite(&finish, context)?;
-    }
-    let finish = (changes && sparse).then_some(finish);
-    if changes {
-        let reasons = work.survey(|gene, row| {
-            finish.iter().for_each(|finish| finish(gene, row));
-            let (low, high) = stats::range(row);
-            (low >= high || !(high - low).is_finite()).then(|| "constant once prepared".into())
-        });
-        work.set_aside(reasons);
+        first = None;
     }
 
-    let Work { values, samples, mut genes, set_aside, mut notes } = work;
-    genes.sort_by_key(|gene| !gene.is_regulator);
-    let regulators = annotations.regulators.as_ref().map(|_| genes.iter().filter(|gene| gene.is_regulator).count());
-    if regulators == Some(0) {
-        bad_input!(
-            "every regulator was set aside ({}), so there is no edge to look for",
-            examples(set_aside.iter().map(|group| &group.reason))
-        );
+    let basis = adjustment.basis.clone();
+    let changes = first.is_some() || !adjustment.changes_nothing();
+    let (for_user, for_methods) = (adjustment.clone(), adjustment);
+    let to_levels = after(first.as_ref().map(|_| filling_for(Reader::User)), move |row| for_user.apply_covariates(row));
+    let mut to_expression = changes.then(|| after(first, move |row| for_methods.apply(row)));
+    let sparse = matches!(*work.values, Values::Sparse(_)) && work.genes.len() * work.samples.len() > MOST_DENSE_VALUES;
+    work.genes.sort_by_key(|gene| !gene.is_regulator);
+    let unchanged = expression_of(&work, layout_of(&work), Some(&to_levels));
+    if let Some(change) = to_expression.take_if(|_| !sparse) {
+        work.rewrite(&*change, context)?;
     }
+    if changes {
+        work.set_aside_constant(|gene, row| to_expression.iter().for_each(|change| change(gene, row)));
+    }
+
     let layout = Layout {
-        design: samples::design(sheet.as_ref(), &genes, &mut notes)?,
-        genes: genes.iter().map(|gene| gene.name.clone()).collect(),
-        file_rows: genes.iter().map(|gene| gene.file_row).collect(),
-        regulators,
-        samples,
-        covariates,
-        strata,
+        regulators: count_regulators(&work, annotations)?,
+        design: match &knocked_out {
+            Some(sheet) => Design { is_guessed: true, ..sheet::design(Some(sheet), &work.genes, &mut Vec::new())? },
+            None => sheet::design(sheet, &work.genes, &mut work.notes)?,
+        },
+        covariates: basis,
+        strata: steps.strata.clone(),
+        spreads,
+        dependence,
+        ranks_follow_depth: steps.ranks_follow_depth(),
+        clips_spikes: options.guards(Guard::Clipping),
         sparse,
+        ..layout_of(&work)
     };
-    let rows = move |gene: usize, row: &mut [f64]| {
+    let levels = unchanged.restricted_to(layout.clone());
+    let expression = expression_of(&work, layout, to_expression.as_ref());
+    check.effective_samples = expression.effective_samples();
+    work.notes.extend(check.notes(work.samples.len()));
+    Ok(Prepared { expression, levels, set_aside: work.set_aside, check, notes: work.notes })
+}
+
+/// The table's named rows in the samples that `--where` chooses, and the sheet in the order of those.
+fn start(table: Table, annotations: &Annotations, options: &Preparation) -> Result<(Work, Option<SampleSheet>)> {
+    table.check_shape()?;
+    let Table { genes: names, ids, mut samples, mut values, sheet, mut notes } = table;
+    if names.is_empty() || samples.is_empty() {
+        bad_input!("the table has {} genes and {} samples, so there is nothing to work on", names.len(), samples.len());
+    }
+    let mut sheet = sheet::align(annotations.sheet.as_ref().or(sheet.as_ref()), &samples)?;
+    if !options.r#where.is_empty() {
+        let chosen = sheet::chosen(sheet.as_ref(), options, samples.len())?;
+        let keep_chosen = |cells: &mut Vec<String>| {
+            let mut is_chosen = chosen.iter();
+            cells.retain(|_| is_chosen.next() == Some(&true));
+        };
+        values = values.with_columns(&chosen);
+        keep_chosen(&mut samples);
+        if let Some(sheet) = &mut sheet {
+            keep_chosen(&mut sheet.samples);
+            sheet.columns.iter_mut().for_each(|(_, cells)| keep_chosen(cells));
+        }
+        notes.push(format!("--where keeps {} of {} samples", samples.len(), chosen.len()));
+    }
+    let genes = naming::name_rows(names, ids, annotations)?;
+    Ok((Work { values: Arc::new(values), samples, genes, set_aside: Vec::new(), notes }, sheet))
+}
+
+/// Turns the value that means missing into gaps, and decides what the others are.
+fn judge_values(
+    work: &mut Work,
+    sheet: Option<&SampleSheet>,
+    options: &Preparation,
+    check: &mut Check,
+    context: &Context,
+) -> Result<(Rows, ValueModel)> {
+    let mut rows = Rows::new(work);
+    // A count of 0 is a count, and so is the 0 of a gene that was knocked out.
+    let may_guess = !options.is_textbook()
+        && !matches!(options.values, Some(ValueKind::Counts | ValueKind::Cells))
+        && sheet.is_none_or(|sheet| sheet.column("perturbed").is_none());
+    check.missing_value = match &options.missing_value {
+        Some(given) => given.parse().ok(),
+        None if may_guess && values::zeros_are_gaps(work, &rows) => {
+            work.notes.push(
+                "values: 0 lies far below all others, so it is taken as missing; --missing-value none overrules this"
+                    .into(),
+            );
+            Some(0.0)
+        }
+        None => None,
+    };
+    if let Some(marker) = check.missing_value {
+        work.mark_missing(marker, context)?;
+        rows = Rows::new(work);
+    }
+    let model = ValueModel::new(work, &rows, options, check.missing_value == Some(0.0));
+    (check.values, check.cells) = (Some(model.kind), model.are_cells);
+    work.notes.extend(model.notes(work, &rows, options));
+    Ok((rows, model))
+}
+
+/// The transforms, and then the filling of a gene's gaps from its own values.
+fn filling(steps: &Arc<Steps>, reader: Reader, missing: Missing, covariates: &[f64], seed: u64) -> Change {
+    let (steps, covariates) = (Arc::clone(steps), covariates.to_vec());
+    Arc::new(move |gene, row| {
+        steps.apply(&gene.name, row, reader);
+        missing.fill(&gene.name, row, &covariates, seed);
+    })
+}
+
+/// `first`, if there is one, and then `second`.
+fn after(first: Option<Change>, second: impl Fn(&mut [f64]) + Send + Sync + 'static) -> Change {
+    Arc::new(move |gene, row| {
+        if let Some(first) = &first {
+            first(gene, row);
+        }
+        second(row);
+    })
+}
+
+/// Says how many values of the genes that are left are missing, and returns whether any is.
+fn report_gaps(work: &mut Work, missing: Missing) -> bool {
+    let gaps: usize = work.look(&work.genes, |_, row| row.iter().filter(|value| value.is_nan()).count()).iter().sum();
+    work.notes.extend((gaps > 0).then(|| format!("filled {gaps} missing values {}", missing.description())));
+    gaps > 0
+}
+
+fn count_regulators(work: &Work, annotations: &Annotations) -> Result<Option<usize>> {
+    let count = annotations.regulators.as_ref().map(|_| work.genes.iter().filter(|gene| gene.is_regulator).count());
+    if count == Some(0) {
+        let reasons = examples(work.set_aside.iter().map(|group| &group.reason));
+        bad_input!("every regulator was set aside ({reasons}), so there is no edge to look for");
+    }
+    Ok(count)
+}
+
+/// The names of the genes that are still in, and of the samples.
+fn layout_of(work: &Work) -> Layout {
+    Layout {
+        genes: work.genes.iter().map(|gene| gene.name.clone()).collect(),
+        file_rows: work.genes.iter().map(|gene| gene.file_row).collect(),
+        samples: work.samples.clone(),
+        ..Layout::default()
+    }
+}
+
+/// The genes that are still in. Each goes through `change` whenever it is read.
+fn expression_of(work: &Work, layout: Layout, change: Option<&Change>) -> Expression {
+    let (genes, values, change) = (work.genes.clone(), Arc::clone(&work.values), change.cloned());
+    Expression::new(layout, move |gene, row| {
         genes[gene].read(&values, row);
-        finish.iter().for_each(|finish| finish(&genes[gene], row));
-    };
-    let expression = Expression::new(layout, rows);
-    notes.extend(samples::outlier(&expression));
-    Ok(Prepared { expression, set_aside, notes })
+        if let Some(change) = &change {
+            change(&genes[gene], row);
+        }
+    })
 }

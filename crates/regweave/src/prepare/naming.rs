@@ -145,11 +145,27 @@ fn matching(list: &[String], option: &str, work: &mut Work) -> Result<Vec<bool>>
     Ok(work.genes.iter().map(|gene| gene.aliases().any(|alias| wanted.contains(alias))).collect())
 }
 
-/// Keeps the listed genes, and marks the regulators.
+/// Sets aside the genes that `list` names, in full or by a beginning and `*`.
+fn exclude(list: &[String], work: &mut Work) {
+    let names: HashSet<&str> = list.iter().map(String::as_str).collect();
+    let beginnings: Vec<&str> = list.iter().filter_map(|name| name.strip_suffix('*')).collect();
+    let is_listed = |alias: &str| names.contains(alias) || beginnings.iter().any(|start| alias.starts_with(start));
+    let reasons: Vec<Option<String>> =
+        work.genes.iter().map(|gene| gene.aliases().any(is_listed).then(|| "in --exclude-genes".into())).collect();
+    if reasons.iter().all(Option::is_none) {
+        work.notes.push(format!("warning: --exclude-genes names no gene of the table. {}", diagnose(list, work)));
+    }
+    work.set_aside(reasons);
+}
+
+/// Keeps the listed genes but for the excluded ones, and marks the regulators.
 pub(super) fn select(work: &mut Work, annotations: &Annotations) -> Result<()> {
     if let Some(list) = &annotations.genes {
         let mut listed = matching(list, "--genes", work)?.into_iter();
         work.genes.retain(|_| listed.next() == Some(true));
+    }
+    if let Some(list) = &annotations.excluded {
+        exclude(list, work);
     }
     if let Some(list) = &annotations.regulators {
         let listed = matching(list, "--regulators", work)?;
@@ -185,7 +201,7 @@ pub(super) fn resolve_duplicates(work: &mut Work, policy: Option<Duplicates>) ->
             ),
             Duplicates::Sum | Duplicates::Mean => {
                 genes.push(Gene {
-                    rows: group.iter().map(|gene| gene.file_row).collect(),
+                    rows: group.iter().map(|gene| gene.rows[0]).collect(),
                     averaged: policy == Duplicates::Mean,
                     is_regulator,
                     ..group[0].clone()

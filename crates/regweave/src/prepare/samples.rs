@@ -1,162 +1,191 @@
-//! The samples: their covariates, times and perturbations, and any that lies far out.
+//! The model of the samples: each one's weight and unit, the memory of series, and the components to remove.
+//!
+//! All of it is judged from a survey of well-measured genes of the whole table, so that choosing genes changes nothing.
+//! Each guard acts only on evidence, and a clean table is left as it is.
 
-use std::collections::{BTreeMap, HashMap};
+use super::adjustment::Adjustment;
+use super::check::{Check, HiddenStructure, Units};
+use super::components::{self, Components};
+use super::noise::Noise;
+use super::survey::Survey;
+use super::units::{self, Grouping};
+use super::{Guard, Preparation};
+use crate::data::{Dependence, Design};
+use crate::{Context, Result, bad_input, linalg};
 
-use super::naming::Gene;
-use crate::data::{Design, Expression, SampleSheet};
-use crate::{Result, bad_input, examples, linalg, simd, stats};
+/// A series' memory is sought in so many of its slowest waves, which is all of them unless it is very long.
+const WAVES: usize = 256;
+/// Along the pseudotime of cells it lies in a few, and the rest is the noise of counting, whose zeros the null should keep.
+const WAVES_OF_CELLS: usize = 16;
+/// The components to remove settle within so many rounds, unless they tie with the next ones.
+const ROUNDS: usize = 200;
 
-const DESIGN_COLUMNS: [&str; 3] = ["series", "time", "perturbed"];
-
-fn is_blank(cell: &str) -> bool {
-    ["", "na", "n/a", "nan", "#n/a", "null"].iter().any(|blank| cell.eq_ignore_ascii_case(blank))
+/// What is known of the samples before their values are judged.
+pub(super) struct Given<'a> {
+    pub names: &'a [String],
+    /// Per sample, its subject, if the sheet has that column.
+    pub subjects: Option<Vec<Option<&'a str>>>,
+    pub design: &'a Design,
+    /// Orthonormal rows that span the constant and the user's covariates; empty without any.
+    pub covariates: &'a [f64],
+    /// Rows that span the trend in depth; empty without one.
+    pub trend: &'a [f64],
+    /// Whether a sample can be judged by how its genes vary: the table is neither a small panel nor cells.
+    pub can_be_judged: bool,
+    pub are_cells: bool,
+    /// Per sample, its weight before it is judged.
+    pub weights: Vec<f64>,
 }
 
-fn number(cell: &str) -> Option<f64> {
-    cell.parse().ok().filter(|value: &f64| value.is_finite())
+pub(super) struct SampleModel {
+    pub adjustment: Adjustment,
+    pub dependence: Dependence,
+    pub spreads: Vec<f64>,
 }
 
-/// The sheet's rows in the order of `samples`.
-pub(super) fn align(sheet: Option<&SampleSheet>, samples: &[String]) -> Result<Option<SampleSheet>> {
-    let Some(sheet) = sheet.filter(|sheet| sheet.samples != samples) else { return Ok(sheet.cloned()) };
-    let mut rows = HashMap::new();
-    if let Some((_, name)) = sheet.samples.iter().enumerate().find(|&(row, name)| rows.insert(name, row).is_some()) {
-        bad_input!("the sample sheet lists {name} twice. Give each sample one row and a name of its own");
-    }
-    let absent: Vec<&String> = samples.iter().filter(|sample| !rows.contains_key(sample)).collect();
-    // A sheet of perturbations alone may leave the controls out.
-    let optional = sheet.columns.len() == 1 && sheet.column("perturbed").is_some() && absent.len() < samples.len();
-    if !absent.is_empty() && !optional {
-        bad_input!("the sample sheet has no row for {}. It lists {}", examples(absent), examples(&sheet.samples));
-    }
-    let pick = |cells: &[String]| {
-        samples
-            .iter()
-            .map(|sample| rows.get(sample).and_then(|&row| cells.get(row)).cloned().unwrap_or_default())
-            .collect()
-    };
-    Ok(Some(SampleSheet {
-        samples: samples.to_vec(),
-        columns: sheet.columns.iter().map(|(name, cells)| (name.clone(), pick(cells))).collect(),
-    }))
+/// The model so far, and the survey as the methods would see it under that model.
+struct Fit<'a> {
+    given: &'a Given<'a>,
+    survey: &'a Survey,
+    weights: Vec<f64>,
+    covariates: Vec<f64>,
+    adjustment: Adjustment,
+    residuals: Survey,
+    noise: Option<Noise>,
 }
 
-/// Orthonormal rows that span the constant and the `wanted` columns; none if none is wanted.
-pub(super) fn covariates(sheet: Option<&SampleSheet>, wanted: &[String], notes: &mut Vec<String>) -> Result<Vec<f64>> {
-    let headings = || sheet.iter().flat_map(|sheet| &sheet.columns).map(|(name, _)| name.as_str());
-    let is_used = |heading: &str| {
-        DESIGN_COLUMNS
-            .into_iter()
-            .chain(wanted.iter().map(String::as_str))
-            .any(|used| used.eq_ignore_ascii_case(heading))
-    };
-    if headings().any(|heading| !is_used(heading)) {
-        notes.push(format!(
-            "the sample sheet's {} is not used. Name it in --covariates to regress it out, or head it `time`, `series` or `perturbed`",
-            examples(headings().filter(|heading| !is_used(heading)))
-        ));
+impl<'a> Fit<'a> {
+    fn new(given: &'a Given, survey: &'a Survey, weights: Vec<f64>, covariates: Vec<f64>) -> Self {
+        let adjustment = Adjustment::new(&weights, &covariates, given.trend);
+        let residuals = survey.changed(|gene| adjustment.apply(gene));
+        let noise = given.can_be_judged.then(|| Noise::new(&residuals, &adjustment.basis)).flatten();
+        Self { given, survey, weights, covariates, adjustment, residuals, noise }
     }
-    let mut basis = Vec::new();
-    for name in wanted {
-        let Some(sheet) = sheet else {
-            bad_input!("--covariates names columns of a sample sheet. Give one with --samples")
-        };
-        let Some(cells) = sheet.column(name) else {
-            bad_input!("the sample sheet has no column `{name}`. It has {}", examples(headings()))
-        };
-        if let Some(at) = cells.iter().position(|cell| is_blank(cell)) {
-            bad_input!(
-                "covariate `{name}` has no value for sample {}. Fill it in, or leave the covariate out",
-                sheet.samples[at]
-            );
+
+    /// The fit with each weight multiplied by its factor.
+    fn reweighted(self, factors: &[f64]) -> Self {
+        if factors.iter().all(|&factor| factor == 1.0) {
+            return self;
         }
-        let numbers: std::collections::HashSet<&String> = cells.iter().filter(|cell| number(cell).is_some()).collect();
-        if let Some(at) =
-            cells.iter().position(|cell| number(cell).is_none()).filter(|_| 2 * numbers.len() > cells.len())
-        {
-            bad_input!(
-                "covariate `{name}` holds numbers, but `{}` for sample {}. Write it as a plain number",
-                cells[at],
-                sheet.samples[at]
-            );
-        }
-        linalg::extend_basis(&mut basis, vec![1.0; cells.len()]);
-        let mut levels: BTreeMap<&String, usize> = BTreeMap::new();
-        cells.iter().for_each(|cell| *levels.entry(cell).or_default() += 1);
-        // Whole numbers that recur are labels, such as batch 1 to 8. Treating them as a trend would leave their effect in.
-        let recur = levels.len() <= 200 && (4 * levels.len() <= cells.len() || levels.values().all(|&count| count > 1));
-        match cells.iter().map(|cell| number(cell)).collect::<Option<Vec<f64>>>() {
-            Some(values) if !recur || values.iter().any(|value| value.fract() != 0.0) => {
-                linalg::extend_basis(&mut basis, values);
-                notes.push(format!("regressed out `{name}` as a number"));
-            }
-            _ if levels.len() > 1000 || levels.len() == cells.len() => {
-                bad_input!("covariate `{name}` has {} different labels, too many to regress out", levels.len())
-            }
-            _ => {
-                levels.keys().for_each(|&level| {
-                    linalg::extend_basis(&mut basis, cells.iter().map(|cell| f64::from(cell == level)).collect())
-                });
-                notes.push(format!("regressed out `{name}` as {} groups", levels.len()));
+        let weights = self.weights.iter().zip(factors).map(|(weight, factor)| weight * factor).collect();
+        Self::new(self.given, self.survey, weights, self.covariates)
+    }
+
+    /// A perturbed sample is meant to lie far out, and keeps its weight.
+    fn without_noise(self, check: &mut Check) -> Self {
+        let Some(mut weights) = self.noise.as_ref().map(Noise::weights) else { return self };
+        let design = self.given.design;
+        for (weight, genes) in weights.iter_mut().zip(&design.perturbed) {
+            if design.is_guessed || !genes.is_empty() {
+                *weight = 1.0;
             }
         }
+        let named = self.given.names.iter().cloned().zip(weights.iter().copied());
+        check.weighted_down = named.filter(|&(_, weight)| weight < 1.0).collect();
+        check.weighted_down.sort_by(|a, b| a.1.total_cmp(&b.1));
+        self.reweighted(&weights)
     }
-    Ok(basis)
-}
 
-/// The times and perturbations of the samples, for these genes.
-pub(super) fn design(sheet: Option<&SampleSheet>, genes: &[Gene], notes: &mut Vec<String>) -> Result<Design> {
-    let (mut design, Some(sheet)) = (Design::default(), sheet) else { return Ok(Design::default()) };
-    for (at, cell) in sheet.column("time").unwrap_or_default().iter().enumerate() {
-        let Some(time) = number(cell).or(is_blank(cell).then_some(f64::NAN)) else {
+    fn without_components(mut self, count: usize, genes: &Survey, check: &mut Check) -> Result<Self> {
+        let n_samples = self.weights.len();
+        let free_samples = n_samples - (self.adjustment.basis.len() / n_samples).max(1);
+        let most = free_samples.min(genes.n_genes()).saturating_sub(1);
+        if count > most {
             bad_input!(
-                "the time of sample {} is `{cell}`. Write times as plain numbers in one unit",
-                sheet.samples[at]
+                "these genes and samples allow at most {most} components to be removed. Lower --remove-components"
             );
-        };
-        design.times.push((sheet.column("series").map(|series| series[at].clone()).unwrap_or_default(), time));
-    }
-    if let Some(cells) = sheet.column("perturbed") {
-        let mut numbers: HashMap<&str, Vec<usize>> = HashMap::new();
-        genes
-            .iter()
-            .enumerate()
-            .for_each(|(at, gene)| gene.aliases().for_each(|alias| numbers.entry(alias).or_default().push(at)));
-        let mut unknown = std::collections::BTreeSet::new();
-        for cell in cells {
-            let names: Vec<&str> = if numbers.contains_key(cell.as_str()) {
-                vec![cell]
-            } else {
-                cell.split([',', ';', '+', '|']).map(str::trim).collect()
-            };
-            unknown.extend(names.iter().copied().filter(|name| !numbers.contains_key(name) && !is_blank(name)));
-            let hit: std::collections::BTreeSet<usize> =
-                names.iter().filter_map(|name| numbers.get(name)).flatten().copied().collect();
-            design.perturbed.push(hit.into_iter().collect());
         }
-        notes.extend(
-            (!unknown.is_empty())
-                .then(|| format!("warning: perturbed, but not among the genes: {}", examples(unknown))),
-        );
+        let standardised = genes.changed(|gene| {
+            self.adjustment.apply(gene);
+            crate::stats::standardise(gene);
+        });
+        let Components { axes, shares } = Components::new(&standardised, count, ROUNDS);
+        linalg::extend_basis(&mut self.covariates, vec![1.0; n_samples]);
+        for axis in axes.chunks(n_samples) {
+            linalg::extend_basis(&mut self.covariates, self.adjustment.unweighted(axis));
+        }
+        check.removed_components = shares;
+        Ok(Self::new(self.given, self.survey, self.weights, self.covariates))
     }
-    Ok(design)
+
+    fn dependence(&self, options: &Preparation, check: &mut Check, context: &Context) -> Result<Dependence> {
+        let Given { names, subjects, design, .. } = self.given;
+        let standardised = self.residuals.standardised();
+        let mut grouping = Grouping::declared(subjects.as_deref(), design, names.len());
+        let mut copies = Vec::new();
+        if options.without.contains(&Guard::Units) && grouping.has_repeats() {
+            grouping = Grouping::new(Vec::new(), names.len());
+        }
+        // Neighbours in time are alike without being copies, and so are the knock-outs of one pathway.
+        let is_undeclared = subjects.is_none() && design.times.is_empty() && !design.is_guessed;
+        if is_undeclared && self.given.can_be_judged && options.guards(Guard::Units) {
+            copies = units::near_copies(&standardised, context)?;
+            grouping = Grouping::new(copies.iter().map(|group| vec![group.clone()]).collect(), names.len());
+        }
+        let likeness = grouping.likeness(&standardised);
+        if grouping.has_repeats() {
+            let name = |group: &Vec<usize>| group.iter().map(|&sample| names[sample].clone()).collect();
+            let near_copies = copies.iter().map(name).collect();
+            check.units = Some(Units { count: grouping.units.len(), likeness, near_copies });
+        }
+        check.memory = grouping.memory(&standardised).filter(|_| !options.without.contains(&Guard::Memory));
+        if check.units.is_none() && check.memory.is_none() {
+            return Ok(Dependence::default());
+        }
+        let series = if check.memory.is_some() { grouping.series } else { Vec::new() };
+        let waves = if self.given.are_cells { WAVES_OF_CELLS } else { WAVES };
+        Ok(Dependence { units: grouping.units, likeness, series, memory: check.memory.unwrap_or(0.0), waves })
+    }
+
+    /// A sample of a large unit counts for less, as it repeats what the others say. That holds for subjects and for true
+    /// copies. Looser groups are often the conditions of one experiment, whose differences are signal.
+    fn with_units_weighted(self, dependence: &Dependence) -> Self {
+        const LIKENESS_OF_COPIES: f64 = 0.9;
+        if self.given.subjects.is_none() && dependence.likeness < LIKENESS_OF_COPIES {
+            return self;
+        }
+        let Some(smallest) = dependence.units.iter().map(Vec::len).min() else { return self };
+        let mut factors = vec![1.0; self.weights.len()];
+        for unit in &dependence.units {
+            let factor = dependence.design_effect(smallest) / dependence.design_effect(unit.len());
+            unit.iter().for_each(|&sample| factors[sample] = factor);
+        }
+        self.reweighted(&factors)
+    }
 }
 
-/// A warning if one sample holds most of the variance of most genes.
-pub(super) fn outlier(data: &Expression) -> Option<String> {
-    const LOOKED_AT: usize = 40;
-    if data.n_samples() < 8 || data.n_genes() < 10 {
-        return None;
+impl SampleModel {
+    /// Judges the samples by `survey`, and says in `check` what it found. Components to remove come from `more_genes`.
+    pub fn new(
+        given: &Given,
+        survey: &Survey,
+        more_genes: impl FnOnce() -> Survey,
+        options: &Preparation,
+        check: &mut Check,
+        context: &Context,
+    ) -> Result<Self> {
+        if survey.n_genes() == 0 {
+            let adjustment = Adjustment::new(&given.weights, given.covariates, given.trend);
+            return Ok(Self { adjustment, dependence: Dependence::default(), spreads: Vec::new() });
+        }
+        let mut fit = Fit::new(given, survey, given.weights.clone(), given.covariates.to_vec());
+        if options.guards(Guard::Weights) {
+            fit = fit.without_noise(check);
+        }
+        if options.remove_components > 0 {
+            fit = fit.without_components(options.remove_components, &more_genes(), check)?;
+        }
+        let dependence = fit.dependence(options, check, context)?;
+        if options.guards(Guard::Weights) {
+            fit = fit.with_units_weighted(&dependence);
+        }
+        if given.can_be_judged || given.are_cells {
+            check.structure = components::dominant(&fit.residuals.standardised()).map(|found| HiddenStructure {
+                share: found.share,
+                group: found.hidden_group.iter().flatten().map(|&sample| given.names[sample].clone()).collect(),
+            });
+        }
+        let spreads = fit.noise.as_ref().map(Noise::spreads).unwrap_or_default();
+        Ok(Self { adjustment: fit.adjustment, dependence, spreads })
     }
-    let (genes, mut votes) =
-        ((0..data.n_genes()).step_by(data.n_genes().div_ceil(LOOKED_AT)), vec![0; data.n_samples()]);
-    for mut values in genes.clone().map(|gene| data.gene(gene)) {
-        stats::standardise(&mut values);
-        values.iter_mut().for_each(|value| *value *= *value);
-        simd::argmax(&values).filter(|&(_, share)| share > 0.5).inspect(|&(sample, _)| votes[sample] += 1);
-    }
-    let sample = &data.layout().samples[votes.iter().position(|&count| 2 * count > genes.len())?];
-    Some(format!(
-        "warning: sample {sample} holds most of the variance of most genes, and links them all. Check that it is a sound sample; --transform rank resists it"
-    ))
 }

@@ -1,16 +1,20 @@
 //! Transforms of one gene's values. Missing values stay missing.
 
-use super::counts::{self, Depths};
-use super::{Preparation, Work};
+use super::check::Check;
+use super::counts::Depths;
+use super::profile::Rows;
+use super::scales::{Offsets, Scaling};
+use super::values::{self, ValueModel};
+use super::{Guard, Preparation, ValueKind, Work, depth};
 use crate::stats::{self, normal_quantile};
 use crate::{Result, bad_input, bad_usage, random};
 
 crate::choice! {
     /// A transform of the values.
     pub enum Transform {
-        /// Residuals for raw counts, and nothing for other data
+        /// The logarithm of counts and intensities, once the samples' scales are even; nothing for other values
         Auto,
-        /// Nothing
+        /// Nothing, and no guard or guess either
         None,
         /// Counts less what depth predicts, in standard deviations
         PearsonResiduals,
@@ -29,61 +33,207 @@ crate::choice! {
     }
 }
 
+impl Transform {
+    fn is_residual(self) -> bool {
+        matches!(self, Self::PearsonResiduals | Self::QuantileResiduals)
+    }
+
+    fn uses_depth(self) -> bool {
+        self.is_residual() || self == Self::Library
+    }
+
+    fn name(self) -> String {
+        clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
+/// The user's transforms, with `auto` spelt out.
+fn resolve(options: &Preparation, model: &ValueModel, for_ranks: bool) -> Result<Vec<Transform>> {
+    let auto = match model.kind {
+        ValueKind::Counts if for_ranks && options.guards(Guard::Scales) => Transform::QuantileResiduals,
+        ValueKind::Counts | ValueKind::Intensities => Transform::Log,
+        ValueKind::Logged | ValueKind::Cells => Transform::None,
+    };
+    let spelt_out = |&transform: &Transform| if transform == Transform::Auto { auto } else { transform };
+    let transforms: Vec<Transform> =
+        options.transform.iter().map(spelt_out).filter(|&transform| transform != Transform::None).collect();
+    if transforms.iter().skip(1).any(|transform| transform.uses_depth()) {
+        bad_usage!("a --transform that uses depth needs raw values, so it must come first");
+    }
+    Ok(transforms)
+}
+
+/// The offsets of the logarithms to base 2 of linear values.
+fn offsets_of_linear(work: &Work, rows: &Rows) -> Option<Offsets> {
+    let logarithm = |value: &mut f64| *value = if *value > 0.0 { value.log2() } else { f64::NAN };
+    let logarithms = work.survey(&rows.surveyed(1), |_, row| row.iter_mut().for_each(logarithm));
+    (logarithms.n_genes() > 0).then(|| Offsets::new(&logarithms))
+}
+
+/// Each sample's depth, for values that are taken as counts.
+fn depths(work: &Work, rows: &Rows, model: &ValueModel, seed: u64) -> Vec<f64> {
+    match (!model.are_cells).then(|| offsets_of_linear(work, rows)).flatten() {
+        Some(offsets) => offsets.with_noise(&work.samples, seed).into_iter().map(f64::exp2).collect(),
+        None => depth::of_sparse_counts(work, seed),
+    }
+}
+
+/// The scaling that brings linear values from these `scales` to the median one.
+fn to_median_scale(scales: &[f64], check: &mut Check) -> Scaling {
+    let (middle, (least, most)) = (stats::median(&mut scales.to_vec()), stats::range(scales));
+    check.scales = Some([least / middle, most / middle]);
+    Scaling::Factors(scales.iter().map(|scale| middle / scale).collect())
+}
+
+/// The scaling of values other than counts, if their samples evidently differ in scale.
+fn evident_scaling(work: &Work, rows: &Rows, model: &ValueModel, check: &mut Check, seed: u64) -> Option<Scaling> {
+    if rows.is_panel() || model.kind == ValueKind::Cells {
+        return None;
+    }
+    if model.kind == ValueKind::Intensities {
+        let is_evident = model.are_cells || offsets_of_linear(work, rows)?.are_evident;
+        return is_evident.then(|| to_median_scale(&depths(work, rows, model, seed), check));
+    }
+    let floor = rows.lowest();
+    let has_floor = rows.profiles.iter().filter(|profile| profile.lowest == floor).count() > 1;
+    let leave_out_floor = |value: &mut f64| *value = if has_floor && *value == floor { f64::NAN } else { *value };
+    let logarithms = work.survey(&rows.surveyed(1), |_, row| row.iter_mut().for_each(leave_out_floor));
+    let offsets =
+        Some(Offsets::new(&logarithms)).filter(|offsets| offsets.are_evident)?.with_noise(&work.samples, seed);
+    check.scales = Some(stats::range(&offsets).into());
+    Some(match has_floor {
+        true => Scaling::AboveFloor { floor, factors: offsets.iter().map(|offset| (-offset).exp2()).collect() },
+        false => Scaling::Offsets(offsets),
+    })
+}
+
+/// Divides a gene's counts by about its level in the cells that detect it. That makes the pseudocount of the logarithm its
+/// own: small counts then stay nearly linear, where they tell most, and only what is large for this gene is compressed.
+fn in_units_of_its_level(row: &mut [f64], depths: &[f64]) {
+    // From 1 to 4 times the level the results hardly differ.
+    const MULTIPLE: f64 = 1.5;
+    let (mut counts, mut in_depth) = (0.0, 0.0);
+    for (count, depth) in row.iter().zip(depths).filter(|(count, _)| **count > 0.0) {
+        counts += count;
+        in_depth += depth;
+    }
+    if counts > 0.0 {
+        let factor = in_depth / (MULTIPLE * counts);
+        row.iter_mut().for_each(|count| *count *= factor);
+    }
+}
+
+/// Who a gene's values are for. The user's keep a common unit, so that genes can be compared.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reader {
+    User,
+    Method,
+}
+
+/// All that is done to one gene on its own.
 pub(super) struct Steps {
+    scaling: Option<Scaling>,
     transforms: Vec<Transform>,
+    /// For counts whose depth is corrected.
     depths: Depths,
-    /// The groups of samples within which a null shuffles.
-    pub strata: Vec<Vec<usize>>,
+    /// For `library`.
+    totals: Vec<f64>,
     pseudocount: f64,
     seed: u64,
+    /// The groups of samples within which a null shuffles.
+    pub strata: Vec<Vec<usize>>,
+    /// The rows of the trend in depth that is left in the values.
+    pub trend: Vec<f64>,
 }
 
 impl Steps {
-    pub fn new(work: &mut Work, options: &Preparation, for_ranks: bool, seed: u64) -> Result<Self> {
-        let mut transforms = Vec::new();
-        for &transform in options.transform.iter().filter(|&&transform| transform != Transform::None) {
-            let residuals = if for_ranks { Transform::QuantileResiduals } else { Transform::PearsonResiduals };
-            transforms.extend(if transform == Transform::Auto {
-                counts::recognise(work).then_some(residuals)
-            } else {
-                Some(transform)
-            });
+    /// From all rows of the table, before any is filtered out.
+    pub fn new(
+        work: &mut Work,
+        rows: &Rows,
+        model: &ValueModel,
+        (options, for_ranks): (&Preparation, bool),
+        check: &mut Check,
+        seed: u64,
+    ) -> Result<Self> {
+        let transforms = resolve(options, model, for_ranks)?;
+        let first = transforms.first().copied().unwrap_or(Transform::None);
+        let is_auto = options.transform.first() == Some(&Transform::Auto);
+        let is_linear = matches!(model.kind, ValueKind::Counts | ValueKind::Intensities);
+        if let Some(row) = rows.profiles.iter().position(|profile| profile.lowest < 0.0)
+            && (first.uses_depth() || (is_linear && is_auto))
+        {
+            bad_input!(
+                "gene {} has a negative value, so these are neither counts nor intensities. Choose another --transform or --values",
+                rows.genes[row].name
+            );
         }
-        let uses_depth = |transform: &Transform| {
-            matches!(transform, Transform::PearsonResiduals | Transform::QuantileResiduals | Transform::Library)
+        let mut steps = Self {
+            scaling: None,
+            depths: Depths::default(),
+            totals: if first == Transform::Library { depth::totals(work) } else { Vec::new() },
+            pseudocount: options.pseudocount,
+            transforms,
+            seed,
+            strata: Vec::new(),
+            trend: Vec::new(),
         };
-        if transforms.iter().skip(1).any(uses_depth) {
-            bad_usage!("a --transform that uses depth needs raw values, so it must come first");
+        if is_auto && model.kind == ValueKind::Intensities {
+            steps.pseudocount *= values::smallest_unit(rows);
         }
-        if transforms.first() == Some(&Transform::Log) && options.transform.len() == 1 && counts::are_counts(work) {
+        let is_counts = model.kind == ValueKind::Counts;
+        if first.is_residual() || (is_counts && is_auto && options.guards(Guard::Scales)) {
+            steps.depths = Depths::new(depths(work, rows, model, seed));
+            let scaling = to_median_scale(&steps.depths.depths, check);
+            steps.scaling = Some(scaling).filter(|_| !first.is_residual());
+        } else if !is_counts && first != Transform::Library && options.guards(Guard::Scales) {
+            steps.scaling = evident_scaling(work, rows, model, check, seed);
+        }
+        if options.guards(Guard::Scales) || first.is_residual() {
+            steps.allow_for_depth(work, rows, model.are_cells && !for_ranks);
+        }
+        check.depth_trend = !steps.trend.is_empty();
+
+        if is_counts && options.transform == [Transform::Log] {
             work.notes.push("warning: these look like raw counts, and a logarithm leaves sequencing depth in them; the default --transform removes it".into());
         }
-        let depths =
-            if transforms.first().is_some_and(uses_depth) { Depths::new(work, seed)? } else { Depths::default() };
-        let name = |transform: &Transform| {
-            clap::ValueEnum::to_possible_value(transform).map(|value| value.get_name().to_owned())
-        };
-        work.notes.extend(
-            (!transforms.is_empty())
-                .then(|| format!("transform: {}", transforms.iter().filter_map(name).collect::<Vec<_>>().join(", "))),
-        );
-        let strata = match transforms.first() {
-            Some(Transform::PearsonResiduals) => depths.strata(),
-            Some(Transform::QuantileResiduals) => Vec::new(),
-            _ if options.transform == [Transform::None] => Vec::new(),
-            _ => counts::strata_by_detection(work),
-        };
-        Ok(Self { transforms, depths, strata, pseudocount: options.pseudocount, seed })
+        if !steps.transforms.is_empty() {
+            let names: Vec<String> = steps.transforms.iter().map(|transform| transform.name()).collect();
+            work.notes.push(format!("transform: {}", names.join(", ")));
+        }
+        Ok(steps)
+    }
+
+    /// Sets the strata of the null, and if it is `wanted` the trend, for what depth still does to the transformed values.
+    fn allow_for_depth(&mut self, work: &Work, rows: &Rows, wants_trend: bool) {
+        if self.transforms.first() == Some(&Transform::QuantileResiduals) {
+            return;
+        }
+        let known = Some(self.depths.depths.clone()).filter(|depths| !depths.is_empty());
+        let is_known = known.is_some();
+        let Some(depths) = known.or_else(|| depth::by_detection(work, rows)) else { return };
+        let wants_trend = wants_trend && (is_known || depth::moves_all_genes(work, rows, &depths));
+        self.strata = depth::strata(&depths);
+        if wants_trend
+            && self.transforms.iter().all(|transform| matches!(transform, Transform::Library | Transform::Log))
+        {
+            self.trend = depth::trend(&depths);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.transforms.is_empty()
+        self.transforms.is_empty() && self.scaling.is_none()
+    }
+
+    /// Whether the ranks of a gene's zeros follow depth.
+    pub fn ranks_follow_depth(&self) -> bool {
+        !self.trend.is_empty() || self.transforms.first() == Some(&Transform::PearsonResiduals)
     }
 
     /// Refuses values that have no logarithm.
     pub fn check_domain(&self, work: &Work) -> Result<()> {
         for log in (0..self.transforms.len()).filter(|&at| self.transforms[at] == Transform::Log) {
-            let lowest = work.survey(|gene, row| {
+            let lowest = work.look(&work.genes, |gene, row| {
                 self.apply_some(&self.transforms[..log], &gene.name, row);
                 stats::range(row).0
             });
@@ -100,6 +250,9 @@ impl Steps {
     }
 
     fn apply_some(&self, transforms: &[Transform], name: &str, row: &mut [f64]) {
+        if let Some(scaling) = &self.scaling {
+            scaling.apply(row);
+        }
         for transform in transforms {
             match transform {
                 Transform::Auto | Transform::None => {}
@@ -107,8 +260,18 @@ impl Steps {
                 Transform::QuantileResiduals => {
                     self.depths.quantile_residuals(row, &mut random::gene_stream(self.seed, "residuals", name))
                 }
-                Transform::Library => self.depths.scale_to_library(row),
-                Transform::Log => row.iter_mut().for_each(|value| *value = (*value + self.pseudocount).log2()),
+                Transform::Library => {
+                    for (value, &total) in row.iter_mut().zip(&self.totals) {
+                        *value *= 1e4 / if total > 0.0 { total } else { 1.0 };
+                    }
+                }
+                Transform::Log => {
+                    // Most values of cells are zeros, which need no logarithm each.
+                    let of_zero = self.pseudocount.log2();
+                    for value in row.iter_mut() {
+                        *value = if *value == 0.0 { of_zero } else { (*value + self.pseudocount).log2() };
+                    }
+                }
                 Transform::Rank | Transform::NormalScores => {
                     let mut ranks: Vec<f64> = row.iter().copied().filter(|value| !value.is_nan()).collect();
                     stats::rank(&mut ranks);
@@ -128,14 +291,34 @@ impl Steps {
         }
     }
 
-    pub fn apply(&self, name: &str, row: &mut [f64]) {
+    pub fn apply(&self, name: &str, row: &mut [f64], reader: Reader) {
+        if reader == Reader::Method && self.are_counts_of_cells() {
+            in_units_of_its_level(row, &self.depths.depths);
+        }
         self.apply_some(&self.transforms, name, row);
+    }
+
+    /// Whether these are counts of cells that are logged once their depth is evened out.
+    fn are_counts_of_cells(&self) -> bool {
+        !self.trend.is_empty() && !self.depths.depths.is_empty()
+    }
+
+    /// Per sample, its weight by what it could measure. The variance of a small count that was scaled is the inverse of
+    /// its cell's depth.
+    pub fn weights(&self, n_samples: usize, options: &Preparation) -> Vec<f64> {
+        if !self.are_counts_of_cells() || !options.guards(Guard::Weights) {
+            return vec![1.0; n_samples];
+        }
+        // Deeper cells are often doublets, and gain no more.
+        const DEEPEST: f64 = 4.0;
+        let middle = stats::median(&mut self.depths.depths.clone());
+        self.depths.depths.iter().map(|depth| (depth / middle).min(DEEPEST)).collect()
     }
 
     /// A gene's variance before any step that makes all variances alike. For counts it is the variance beyond that of
     /// nearly Poisson noise.
     pub fn variability(&self, row: &mut [f64]) -> f64 {
-        if matches!(self.transforms.first(), Some(Transform::PearsonResiduals | Transform::QuantileResiduals)) {
+        if !self.depths.depths.is_empty() {
             self.depths.pearson_residuals(row, Some(0.01));
         } else {
             let scaling = self

@@ -119,7 +119,7 @@ fn nor_does_it_in_estimated_or_logged_counts() {
         rows(&counts).into_iter().reduce(|sums, row| sums.iter().zip(row).map(|(a, b)| a + b).collect()).unwrap();
     let logged = changed(counts, &|at, count| (1e4 * count / totals[at % 1000]).ln_1p());
     assert!(own("spca", &prepared_with(logged.clone(), &Default::default(), "--transform=none")).edges.len() > 100);
-    assert_eq!(prepared(logged.clone()).gene(0), rows(&logged)[0]);
+    assert!(attempt(logged.clone(), &Default::default(), "").unwrap().levels.gene(0) == rows(&logged)[0]);
     assert_eq!(graph(&own("spca", &prepared(logged))), "");
 }
 
@@ -169,7 +169,7 @@ fn gaps_and_levels_that_batches_share_make_no_network() {
     assert_eq!(graph(&own("spca", &prepared(gappy))), "");
 
     let shifted = changed(&|value, level| value + 2.0 * level, &draw.normals(2400));
-    assert!(own("spca", &prepared(shifted.clone())).edges.len() > 100);
+    assert!(own("spca", &prepared_with(shifted.clone(), &Default::default(), "--transform=none")).edges.len() > 100);
     let annotations = Annotations {
         sheet: sheet(&noise.samples, &[("batch", &|sample| batch(sample).to_string())]),
         ..Default::default()

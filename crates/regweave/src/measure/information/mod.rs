@@ -15,6 +15,7 @@ use triplets::{EntropyTriplets, GaussianTriplets, Triplets};
 use super::{Correlation, PairMatrix, PairMeasure};
 use crate::data::Expression;
 use crate::options::count;
+use crate::significance::Effort;
 use crate::{Context, Result, bad_usage};
 
 crate::choice! {
@@ -46,6 +47,15 @@ impl Estimator {
             Self::Spearman => Some(Correlation::Spearman),
             Self::Copula => Some(Correlation::Copula),
             _ => None,
+        }
+    }
+
+    /// How many values a null of this estimator may draw.
+    pub(crate) fn effort(self) -> Effort {
+        match self {
+            Self::Gaussian | Self::Spearman | Self::Copula => Effort::PRODUCTS,
+            Self::Binned => Effort::COUNTS,
+            Self::Bspline | Self::Knn | Self::Adaptive => Effort::SEARCHES,
         }
     }
 

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Estimator, Tuning};
 use crate::data::Expression;
 use crate::measure::conditional::LEAST_VARIANCE;
-use crate::measure::null::{Null, Stage};
 use crate::measure::{Correlation, Correlations, PairMatrix, PairMeasure};
 use crate::simd::{self, vectorised};
 use crate::stats::LEAST_UNEXPLAINED;
-use crate::{Context, Result, random};
+use crate::{Context, Result};
 
 pub(crate) trait Triplets: Sync {
     /// The mutual information of pairs by the same estimator, not clipped at 0.
@@ -79,48 +77,4 @@ impl<E: Entropies> Triplets for EntropyTriplets<E> {
             *out = of_pair + singles[z] - with_x[z] - with_y[z] - *out;
         }
     }
-}
-
-/// The null of conditional mutual information among three independent genes.
-pub(crate) fn conditional_null<'a>(
-    estimator: Estimator,
-    tuning: &'a Tuning,
-    data: &'a Expression,
-    context: &Context<'a>,
-) -> Result<Null<'a>> {
-    let (context, nanos) = (context.inner(), estimator.triplet_nanos(tuning, data.n_samples())?);
-    let sampler = move |stage: usize, draws: f64, keep: usize| {
-        // Each pair of shuffled genes is conditioned on this many others.
-        const GIVEN: usize = 32;
-        let size = ((2.0 * draws / GIVEN as f64).sqrt().ceil() as usize).max(2);
-        let mut stream = random::stream(context.seed, "null triplets", stage);
-        let genes = std::iter::repeat_with(|| random::permutation(data.n_genes(), &mut stream))
-            .flatten()
-            .take(size + GIVEN)
-            .collect();
-        let shuffled = data.shuffled(genes, random::derive(context.seed, &format!("null triplets {stage}")));
-        let triplets = estimator.triplets(tuning, &shuffled, size, &context)?;
-        let rows = context.map(
-            "",
-            0..size,
-            || (),
-            |(), x| {
-                let mut values = vec![0.0; x * GIVEN];
-                for (y, values) in values.chunks_mut(GIVEN).enumerate() {
-                    triplets.synergies(y, x, size..size + GIVEN, values);
-                    values.iter_mut().for_each(|value| *value = (*value + triplets.information().get(y, x)).max(0.0));
-                }
-                values
-            },
-        )?;
-        let mut top = rows.concat();
-        let draws = top.len() as f64;
-        if top.len() > keep {
-            top.select_nth_unstable_by(keep, |a, b| b.total_cmp(a));
-            top.truncate(keep);
-        }
-        top.sort_unstable_by(|a, b| b.total_cmp(a));
-        Ok(Stage { top, draws })
-    };
-    Null::new(Box::new(sampler), (2e8 / nanos).min(4e6).min(1e3 * (data.n_genes() as f64).powi(3)))
 }

@@ -28,7 +28,7 @@ pub struct HardThreshold {
 
 impl Method for HardThreshold {
     fn run(&self, job: &Job) -> Result<Network> {
-        self.test.all_pairs(job.data, &self.correlation, Scale::Correlation, job.listed, job.context)
+        Ok(self.test.all_pairs(job.data, &self.correlation, Scale::Correlation, job.listed, job.context)?.network)
     }
 
     fn is_linear(&self) -> bool {

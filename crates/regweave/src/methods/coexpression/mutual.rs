@@ -4,13 +4,12 @@
 use serde::Serialize;
 
 use crate::data::{Edge, Network};
-use crate::measure::chance::Chance;
-use crate::measure::families::Families;
 use crate::measure::pairs::Pairs;
 use crate::measure::{Correlation, Mapped, PairMeasure, Scale};
 use crate::methods::{Job, Method};
 use crate::options::{between, count};
-use crate::stats::gaussian_correlation;
+use crate::significance::{Chance, PairNull};
+use crate::stats::gaussian_information;
 use crate::top::Top;
 use crate::{Result, bad_usage};
 
@@ -57,23 +56,16 @@ impl Nearness {
             }
             stretch *= 4;
         };
+        let network = Network::of(edges).with_numbers("similarity", strengths.iter().copied());
+        if let Some(least) = self.threshold {
+            return Ok(network.keeping(|at, edge| edge.score >= 1.0 && strengths[at] >= least));
+        }
         // The chance level is set among the pairs within a quota, which saves a pass over all pairs.
-        let chance = || {
-            let within = lists.iter().enumerate().flat_map(|(gene, list)| list.iter().take(quota(gene)));
-            let strongest = Top::ranked_pairs(within.copied().filter(|edge| (edge.pair().0 as usize) < regulators));
-            let families = Families::new(job.data, &self.correlation, correlations.nanos(), job.context)?;
-            Chance::among(strongest, usize::MAX, Scale::Correlation, families)
-        };
-        let chance = self.threshold.is_none().then(chance).transpose()?;
-        let least =
-            self.threshold.or(chance.as_ref().map(|chance| gaussian_correlation(chance.floor) - 1e-12)).unwrap_or(0.0);
-        let passes =
-            |edge: &Edge, strength| chance.as_ref().is_none_or(|chance| chance.bar.passes(edge.ends(), strength));
-        let mut network = Network::of(edges)
-            .with_numbers("similarity", strengths.iter().copied())
-            .keeping(|at, edge| edge.score >= 1.0 && strengths[at] >= least && passes(edge, strengths[at]));
-        chance.inspect(|chance| chance.report(&mut network));
-        Ok(network)
+        let within = lists.iter().enumerate().flat_map(|(gene, list)| list.iter().take(quota(gene)));
+        let strongest = Top::ranked_pairs(within.copied().filter(|edge| (edge.pair().0 as usize) < regulators));
+        let null = PairNull::new(job.data, &self.correlation, job.context)?;
+        let chance = Chance::among(strongest, usize::MAX, Scale::Correlation, null)?;
+        Ok(chance.hold(network.keeping(|_, edge| edge.score >= 1.0), |row, _| gaussian_information(strengths[row])))
     }
 }
 

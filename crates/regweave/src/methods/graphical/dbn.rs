@@ -6,13 +6,13 @@ use serde::Serialize;
 use super::score::{Model, Regression, additions};
 use super::search::Problem;
 use super::space::SearchOptions;
-use crate::data::{Edge, Expression, Network};
-use crate::measure::chance::{Chance, PAIRS_PER_GENE};
+use crate::data::{Edge, Expression, Network, Replicates};
 use crate::measure::conditional::Residuals;
-use crate::measure::families::Families;
-use crate::measure::{Correlation, PairMatrix, PairMeasure, Scale, Vectors};
+use crate::measure::lagged::Steps;
+use crate::measure::{PairMatrix, PairMeasure, Scale, Vectors};
 use crate::methods::{Job, Method};
 use crate::options::count;
+use crate::significance::{Chance, PAIRS_PER_GENE, PairNull};
 use crate::top::Top;
 use crate::{Result, bad_input, stats};
 
@@ -101,12 +101,13 @@ impl Unrolled {
 }
 
 /// Names the first step in time that differs from the first one.
-fn uneven_step(data: &Expression, series: &[Vec<usize>]) -> Option<String> {
-    let step = |pair: &[usize]| data.layout().design.times[pair[1]].1 - data.layout().design.times[pair[0]].1;
+fn uneven_step(data: &Expression, series: &[Vec<Replicates>]) -> Option<String> {
+    let time = |point: &Replicates| data.layout().design.times[point[0]].1;
+    let step = |pair: &[Replicates]| time(&pair[1]) - time(&pair[0]);
     let mut pairs = series.iter().flat_map(|series| series.windows(2));
     let usual = step(pairs.next()?);
     let odd = pairs.find(|pair| (step(pair) - usual).abs() > 0.01 * usual)?;
-    let [from, to] = [odd[0], odd[1]].map(|sample| &data.layout().samples[sample]);
+    let [from, to] = [odd[0][0], odd[1][0]].map(|sample| &data.layout().samples[sample]);
     Some(format!(
         "time steps are uneven: {from} to {to} takes {}, not {usual}. Each step counts as one lag all the same",
         step(odd)
@@ -114,17 +115,15 @@ fn uneven_step(data: &Expression, series: &[Vec<usize>]) -> Option<String> {
 }
 
 impl Dbn {
-    fn unroll(&self, series: &[Vec<usize>], rows: usize, job: &Job) -> Result<Unrolled> {
+    fn unroll(&self, series: &[Vec<Replicates>], rows: usize, job: &Job) -> Result<Unrolled> {
         let (regulators, n_genes) = (job.data.n_regulators(), job.data.n_genes());
         let shifted = |gene: usize, lag: usize| {
             let (values, mut column) = (job.data.gene(gene), Vec::with_capacity(rows));
             for series in series.iter().filter(|series| series.len() > self.lags) {
-                let level = if self.centre_series {
-                    series.iter().map(|&sample| values[sample]).sum::<f64>() / series.len() as f64
-                } else {
-                    0.0
-                };
-                column.extend(series[self.lags - lag..series.len() - lag].iter().map(|&sample| values[sample] - level));
+                let mean = |point: &Replicates| point.iter().map(|&at| values[at]).sum::<f64>() / point.len() as f64;
+                let level =
+                    if self.centre_series { series.iter().map(mean).sum::<f64>() / series.len() as f64 } else { 0.0 };
+                column.extend(series[self.lags - lag..series.len() - lag].iter().map(|point| mean(point) - level));
             }
             stats::standardise(&mut column);
             column
@@ -165,26 +164,23 @@ impl Method for Dbn {
         let mut network = Network { notes: uneven_step(data, &series).into_iter().collect(), ..Network::default() };
         let model = self.unroll(&series, rows, job)?;
         let (n, sources) =
-            ((rows + data.effective_samples()).saturating_sub(data.n_samples()).max(5) as f64, model.matrix.n_rows());
+            ((rows + data.free_samples()).saturating_sub(data.n_samples()).max(5) as f64, model.matrix.n_rows());
 
         let chance = || {
             let most = PAIRS_PER_GENE * data.n_genes();
             let strongest = model.rank(&|gene| vec![model.own_past(gene)], most, job)?;
-            let present = data.resampled(
-                series.iter().flat_map(|series| series.iter().skip(self.lags).copied()).collect(),
-                Default::default(),
-            );
-            let mut families = Families::new(&present, &Correlation::Pearson, 0.0, job.context)?;
-            families.tests *= (sources * (data.n_genes() - 1)) as f64 / data.n_pairs() as f64;
-            Chance::among(strongest, most, Scale::Information, families)
+            let steps = Steps::new(&series);
+            let mut null = PairNull::new(data, &steps, job.context)?;
+            null.tests *= (sources * (data.n_genes() - 1)) as f64 / data.n_pairs() as f64;
+            Chance::among(strongest, most, Scale::Information, null)
         };
-        let (penalty, bar) = self.search.penalty(n, sources, chance, &mut network)?;
+        let (penalty, chance) = self.search.penalty(n, sources, chance, &mut network)?;
         let allowed = |parent: usize, child: usize| {
             let genes = (parent % model.regulators, child - model.now(0));
             // Past the sources lie only the genes' own pasts, which are required.
-            bar.as_ref()
-                .filter(|_| parent < sources)
-                .is_none_or(|bar| bar.passes(genes, stats::gaussian_information(model.matrix.get(parent, child))))
+            chance.as_ref().filter(|_| parent < sources).is_none_or(|chance| {
+                chance.tier_floors.passes(genes, stats::gaussian_information(model.matrix.get(parent, child)))
+            })
         };
         let required: Vec<(usize, usize)> =
             (0..data.n_genes()).map(|gene| (model.own_past(gene), model.now(gene))).collect();
@@ -234,6 +230,9 @@ impl Method for Dbn {
         network.record("transitions", rows);
         let mut network =
             network.with_numbers("lag", lags).keeping(|_, edge| chosen[edge.ends().1].contains(&edge.ends().0));
+        if let Some(chance) = &chance {
+            network = chance.hold(network, |_, edge| edge.score / (2.0 * n));
+        }
         network.rank_kept_first();
         Ok(network)
     }

@@ -9,12 +9,11 @@ use serde::Serialize;
 use super::local_fdr::EmpiricalNull;
 use crate::data::{Edge, Network};
 use crate::linalg::{self, Cholesky};
-use crate::measure::chance::Chance;
 use crate::measure::pairs::{ByStrength, Pairs};
-use crate::measure::significance::{MOST_SIGNIFICANT, q_values};
 use crate::measure::{Correlation, Correlations, PairMatrix, PairMeasure, Scale, Vectors};
 use crate::methods::{Job, Method};
 use crate::options::{between, share};
+use crate::significance::{Chance, MOST_SIGNIFICANT, Rule};
 use crate::simd::dot;
 use crate::stats::{correlation_p_value, gaussian_information};
 use crate::{Error, Result};
@@ -174,10 +173,7 @@ impl Method for Ggm {
                     )
                 })
                 .collect();
-            let mut sorted = p.clone();
-            sorted.sort_unstable_by(f64::total_cmp);
-            let sorted_q = q_values(&sorted, p.len() as f64, 0.0);
-            let q: Vec<f64> = p.iter().map(|p| sorted_q[sorted.partition_point(|other| other < p)]).collect();
+            let q = Rule::plain(1.0, p.len() as f64).q_values(&p);
             let notes =
                 vec!["too few pairs to fit a null, so unshrunk values are tested with a false discovery rate".into()];
             Network { notes, ..Network::of(edges) }
@@ -194,15 +190,8 @@ impl Method for Ggm {
         network.record("lambda", lambda);
         network.notes.push(format!("shrinkage {lambda:.4}"));
         if let Some(chance) = chance {
-            let passing = |(edge, &kept): (&Edge, &bool)| {
-                let larger = kept.then(|| edge.score.max(marginal.pair(edge.ends().0, edge.ends().1).abs()))?;
-                chance.bar.passes(edge.ends(), larger).then(|| gaussian_information(larger))
-            };
-            let left: Vec<Option<f64>> =
-                network.edges.iter().zip(network.kept().unwrap_or_default()).map(passing).collect();
-            let floor = chance.floor_among(left.iter().flatten().copied().collect()).max(chance.floor - 1e-12);
-            network = network.keeping(|at, _| left[at].is_some_and(|information| information >= floor));
-            chance.report(&mut network);
+            let larger = |edge: &Edge| edge.score.max(marginal.pair(edge.ends().0, edge.ends().1).abs());
+            network = chance.hold(network, |_, edge| gaussian_information(larger(edge)));
         }
         Ok(network)
     }

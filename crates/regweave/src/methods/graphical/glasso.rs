@@ -11,11 +11,11 @@ use statrs::function::factorial::ln_binomial;
 
 use super::score::Regression;
 use crate::data::{Edge, Network};
-use crate::measure::chance::Chance;
 use crate::measure::pairs::{FEWER_GENES, Pairs};
 use crate::measure::{Correlation, Correlations, PairMatrix, PairMeasure, Scale};
 use crate::methods::{Job, Method};
 use crate::options::{between, count};
+use crate::significance::Chance;
 use crate::simd::{add_scaled, vectorised};
 use crate::stats::gaussian_correlation;
 use crate::top::Top;
@@ -292,12 +292,11 @@ impl Method for Glasso {
             job.context,
         )?;
         let (path, mut network) = (Path { options: self, correlations: &correlations, tree, job }, Network::default());
-        let (mut lambda, mut rough, mut bar) = (self.lambda.unwrap_or_default(), Vec::new(), None);
+        let (mut lambda, mut rough, mut chance) = (self.lambda.unwrap_or_default(), Vec::new(), None);
         if self.lambda.is_none() {
-            let chance = Chance::new(job.data, &correlations, &Correlation::Pearson, &job.context.whole())?;
-            chance.report(&mut network);
-            (lambda, rough) = path.choose(gaussian_correlation(chance.floor), &mut network)?;
-            bar = Some(chance.bar);
+            let level = Chance::new(job.data, &correlations, &Correlation::Pearson, &job.context.whole())?;
+            (lambda, rough) = path.choose(gaussian_correlation(level.floor), &mut network)?;
+            chance = Some(level);
         }
         let (blocks, edges, _) = path.solve(lambda, &rough, self.tolerance, false)?;
         let converged = blocks.iter().all(|block| block.converged);
@@ -310,8 +309,11 @@ impl Method for Glasso {
         network.record("lambda", lambda);
         network.record("converged", converged);
         network.edges = Top::ranked([edges], usize::MAX);
-        let marginal = |edge: &Edge| correlations.pair(edge.ends().0, edge.ends().1);
-        Ok(network.keeping(|_, edge| bar.as_ref().is_none_or(|bar| bar.passes(edge.ends(), marginal(edge)))))
+        let larger = |edge: &Edge| edge.score.max(correlations.pair(edge.ends().0, edge.ends().1).abs());
+        Ok(match chance {
+            Some(chance) => chance.hold(network, |_, edge| crate::stats::gaussian_information(larger(edge))),
+            None => network.keeping(|_, _| true),
+        })
     }
 
     fn is_linear(&self) -> bool {

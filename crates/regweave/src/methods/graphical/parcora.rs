@@ -9,9 +9,9 @@ use crate::Result;
 use crate::data::Network;
 use crate::measure::Correlation;
 use crate::measure::conditional::LEAST_VARIANCE;
-use crate::measure::significance::q_values;
 use crate::methods::{Job, Method};
 use crate::options::{count, share};
+use crate::significance::Rule;
 use crate::simd::{self, vectorised};
 use crate::stats::{correlation_p_value, critical_correlation};
 
@@ -108,11 +108,11 @@ impl Method for Parcora {
             })?;
         }
         if self.variant == Variant::ZeroOne {
-            let mut p: Vec<f64> = skeleton.tested.iter().filter(|pair| pair.alive).map(|pair| pair.p).collect();
-            p.sort_unstable_by(f64::total_cmp);
-            let found = q_values(&p, job.data.n_pairs() as f64, 0.0).partition_point(|&q| q <= test.alpha);
-            skeleton.tested.iter_mut().for_each(|pair| pair.alive &= found > 0 && pair.p <= p[found - 1]);
+            let p_values = skeleton.tested.iter().filter(|pair| pair.alive).map(|pair| pair.p);
+            let level = Rule::plain(test.alpha, job.data.n_pairs() as f64).level(p_values);
+            skeleton.tested.iter_mut().for_each(|pair| pair.alive &= pair.p <= level);
         }
+        skeleton.hold_to_chance();
         let mut network = skeleton.network();
         network.rank_kept_first();
         Ok(network)

@@ -161,6 +161,7 @@ impl Method for Pc {
         let highest = self.max_order.min(test.n_samples.saturating_sub(4));
         let mut skeleton = Skeleton::new(Correlation::Pearson, &test, self.alpha.is_none(), job)?;
         skeleton.prune(highest, job.context)?;
+        skeleton.hold_to_chance();
         let mut network = skeleton.network();
         if !self.skeleton {
             let graph = orient(&skeleton, &test, highest, job)?;

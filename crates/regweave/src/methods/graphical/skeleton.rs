@@ -2,11 +2,11 @@
 
 use crate::context::blocks;
 use crate::data::{Edge, Network};
-use crate::measure::chance::Chance;
 use crate::measure::conditional::Subsets;
 use crate::measure::pairs::{ByStrength, Pairs, Scorer};
 use crate::measure::{Conditional, Correlation, Correlations, PairMatrix};
 use crate::methods::Job;
+use crate::significance::Chance;
 use crate::simd::{self, vectorised};
 use crate::stats::{choose, gaussian_correlation, gaussian_information};
 use crate::{Context, Result};
@@ -64,9 +64,9 @@ impl<'a> Skeleton<'a> {
         let least = criterion
             .critical(0)
             .next_up()
-            .max(chance.as_ref().map_or(0.0, |chance| gaussian_correlation(chance.floor) - 1e-12));
+            .max(chance.as_ref().map_or(0.0, |chance| gaussian_correlation(chance.floor)));
         let pairs = Pairs::new(&correlations, job.data.n_regulators());
-        let scorer: &dyn Scorer = chance.as_ref().map_or(&ByStrength, |chance| &chance.bar);
+        let scorer: &dyn Scorer = chance.as_ref().map_or(&ByStrength, |chance| &chance.tier_floors);
         let mut edges = pairs.best(usize::MAX, least, scorer, job.context)?;
         let admitted = edges.len();
         if let Some(listed) = job.listed {
@@ -156,7 +156,7 @@ impl<'a> Skeleton<'a> {
         least.is_finite().then(|| size_of_key(least))
     }
 
-    /// Runs orders 1 to `highest`, and holds what is left to the chance level.
+    /// Runs orders 1 to `highest`.
     pub fn prune(&mut self, highest: usize, context: &Context) -> Result<()> {
         for order in 1..=highest {
             let (neighbours, critical) = (self.neighbours(), self.criterion.critical(order));
@@ -179,14 +179,19 @@ impl<'a> Skeleton<'a> {
                 Some((skeleton.criterion.judge(r, order), r > critical))
             })?;
         }
-        if let Some(chance) = &self.chance {
-            let information = |Tested { edge, .. }: &Tested| {
-                gaussian_information(self.correlations.get(edge.ends().0, edge.ends().1))
-            };
-            let floor = chance.floor_among(self.tested.iter().filter(|pair| pair.alive).map(information).collect());
-            self.tested.iter_mut().for_each(|pair| pair.alive &= information(pair) >= floor);
-        }
         Ok(())
+    }
+
+    /// Holds the false discovery rate among the edges that are left, if there is a chance level.
+    pub fn hold_to_chance(&mut self) {
+        let Some(chance) = &self.chance else { return };
+        let p_value = |Tested { edge, .. }: &Tested| {
+            chance.p_value(edge.ends(), gaussian_information(self.correlations.get(edge.ends().0, edge.ends().1)))
+        };
+        let level = chance.level(self.tested.iter().filter(|pair| pair.alive).map(p_value));
+        for pair in self.tested.iter_mut().filter(|pair| pair.alive) {
+            pair.alive = p_value(pair) <= level;
+        }
     }
 
     /// Applies `test`, which gives a statistic, a p-value and whether the edge stays, to all edges at once.

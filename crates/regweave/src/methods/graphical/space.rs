@@ -5,12 +5,14 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::equivalence_class;
+use super::score::Regression;
 use super::search::Problem;
 use crate::data::Network;
-use crate::measure::chance::{Bar, Chance};
 use crate::measure::{Correlation, Correlations, PairMatrix};
 use crate::methods::Job;
 use crate::options::count;
+use crate::significance::Chance;
+use crate::stats::gaussian_information;
 use crate::{Result, bad_input};
 
 crate::choice! {
@@ -44,26 +46,25 @@ pub struct SearchOptions {
 }
 
 impl SearchOptions {
-    /// The penalty per edge, and the bar that edges must pass. `chance` is asked for only if it is needed.
+    /// The penalty per edge, and the chance level if that has a part in it. `chance` is asked for only then.
     pub(super) fn penalty(
         &self,
         n_samples: f64,
         n_sources: usize,
         chance: impl FnOnce() -> Result<Chance>,
         network: &mut Network,
-    ) -> Result<(f64, Option<Bar>)> {
-        let (penalty, bar) = match self.penalty {
+    ) -> Result<(f64, Option<Chance>)> {
+        let (penalty, chance) = match self.penalty {
             Penalty::Aic => (1.0, None),
             Penalty::Bic => (n_samples.ln() / 2.0, None),
             Penalty::Sparse => {
                 let chance = chance()?;
-                chance.report(network);
                 let sparse = n_samples.ln() / 2.0 + (n_sources as f64).ln();
-                (sparse.max(n_samples * chance.floor - 1e-3), Some(chance.bar))
+                (sparse.max(n_samples * chance.floor - 1e-3), Some(chance))
             }
         };
         network.record("penalty_per_edge", penalty);
-        Ok((penalty, bar))
+        Ok((penalty, chance))
     }
 }
 
@@ -115,9 +116,10 @@ impl<'a> Space<'a> {
     pub fn search(&self, options: &SearchOptions, network: &mut Network) -> Result<(Vec<Vec<usize>>, f64)> {
         let Job { data, context, priors, .. } = *self.job;
         let chance = || Chance::new(data, &self.correlations, &Correlation::Pearson, &context.whole());
-        let (penalty, bar) = options.penalty(self.n_samples(), data.n_regulators(), chance, network)?;
+        let (penalty, chance) = options.penalty(self.n_samples(), data.n_regulators(), chance, network)?;
         let passes = |parent, child| {
-            bar.as_ref().is_none_or(|bar| bar.passes((parent, child), self.correlations.get(parent, child)))
+            let r = self.correlations.get(parent, child);
+            chance.as_ref().is_none_or(|chance| chance.tier_floors.passes((parent, child), r))
         };
         let problem = Problem {
             model: &self.correlations,
@@ -132,7 +134,34 @@ impl<'a> Space<'a> {
             required: &priors.required,
             allowed: &|parent, child| self.allows(parent, child) && passes(parent, child),
         };
-        Ok((problem.solve(context)?, problem.penalty))
+        let mut parents = problem.solve(context)?;
+        let Some(chance) = &chance else { return Ok((parents, penalty)) };
+        chance.report(network);
+        let level = self.hold(chance, &mut parents);
+        Ok((parents, penalty.max(self.n_samples() * chance.floor_at(level))))
+    }
+
+    /// Holds the false discovery rate among the edges of a graph, and returns the level that does it. An edge is judged
+    /// by its information alone, or given the gene's other parents.
+    fn hold(&self, chance: &Chance, parents: &mut [Vec<usize>]) -> f64 {
+        // The search tries a pair in both directions and beside several sets of parents, and each is a test.
+        const TRIES: f64 = 10.0;
+        let required: HashSet<&(usize, usize)> = self.job.priors.required.iter().collect();
+        let mut p_values = Vec::new();
+        for (child, parents) in parents.iter().enumerate() {
+            let fit = Regression::new(&self.correlations, child, parents);
+            for (at, &parent) in parents.iter().enumerate() {
+                let alone = chance.p_value((parent, child), gaussian_information(self.correlations.get(parent, child)));
+                let given_others = TRIES * chance.p_value((parent, child), fit.loss(at));
+                p_values.push((!required.contains(&(parent, child))).then_some(alone.min(given_others)));
+            }
+        }
+        let level = chance.level(p_values.iter().flatten().copied());
+        let mut p_values = p_values.into_iter();
+        for parents in parents {
+            parents.retain(|_| p_values.next().flatten().is_none_or(|p| p <= level));
+        }
+        level
     }
 
     /// For each of the `arcs` of an acyclic graph, whether the data or the user's knowledge fix its direction.

@@ -13,6 +13,7 @@ use crate::measure::{PairMatrix, PairMeasure};
 use crate::methods::{Job, Method};
 use crate::options::non_negative;
 use crate::resample::Votes;
+use crate::significance::Tested;
 use crate::{Context, Result, bad_usage};
 
 crate::choice! {
@@ -80,16 +81,17 @@ impl Method for Aracne {
             "the sets of neighbours",
             "--regulators, --genes or --top-genes",
         )?;
-        let mut network = self.relevance.significant(job)?;
+        let Tested { mut network, rule } = self.relevance.significant(job)?;
         let survives = self.survivors(&network.edges, n_genes, regulators);
         network.record("significant_pairs", survives.len());
-        network
-            .edges
-            .iter_mut()
-            .zip(&survives)
-            .filter(|(_, survives)| !**survives)
-            .for_each(|(edge, _)| edge.score = 0.0);
-        let mut network = network.keeping(|at, _| survives[at]);
+        for (edge, _) in network.edges.iter_mut().zip(&survives).filter(|(_, survives)| !**survives) {
+            edge.score = 0.0;
+        }
+        network = network.keeping(|at, _| survives[at]);
+        if let Some(rule) = rule {
+            let p_values = network.numbers("p").unwrap_or_default().to_vec();
+            network = rule.hold(network, |row, _| p_values[row]);
+        }
         if job.listed.is_none() {
             network.drop_unkept();
         }

@@ -7,6 +7,7 @@ use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::Pairs;
 use crate::measure::{PairMeasure, Recipe, Scale, Test};
 use crate::methods::{Job, Method};
+use crate::significance::{Effort, Tested};
 use crate::top::Top;
 use crate::{Context, Result};
 
@@ -28,10 +29,10 @@ pub struct Rn {
 
 impl Rn {
     /// The significant pairs alone, strongest first.
-    pub(crate) fn significant(&self, job: &Job) -> Result<Network> {
-        let mut network = self.run(&Job { listed: None, ..*job })?;
-        network.drop_unkept();
-        Ok(network)
+    pub(crate) fn significant(&self, job: &Job) -> Result<Tested> {
+        let mut tested = self.test.all_pairs(job.data, self, Scale::Information, None, job.context)?;
+        tested.network.drop_unkept();
+        Ok(tested)
     }
 }
 
@@ -43,11 +44,15 @@ impl Recipe for Rn {
     fn sees_outliers(&self) -> bool {
         self.is_linear()
     }
+
+    fn effort(&self) -> Effort {
+        self.estimator.effort()
+    }
 }
 
 impl Method for Rn {
     fn run(&self, job: &Job) -> Result<Network> {
-        self.test.all_pairs(job.data, self, Scale::Information, job.listed, job.context)
+        Ok(self.test.all_pairs(job.data, self, Scale::Information, job.listed, job.context)?.network)
     }
 
     fn is_linear(&self) -> bool {
@@ -72,7 +77,8 @@ impl Method for C3net {
     fn run(&self, job: &Job) -> Result<Network> {
         let strongest_partners =
             |pairs: Pairs, _| Ok(Top::ranked_pairs(pairs.nearest(&|_| 1, job.context)?.into_iter().flatten()));
-        self.relevance.test.run(job.data, &self.relevance, Scale::Information, &strongest_partners, job.context)
+        let Self { relevance } = self;
+        Ok(relevance.test.run(job.data, relevance, Scale::Information, &strongest_partners, job.context)?.network)
     }
 
     fn is_linear(&self) -> bool {

@@ -141,7 +141,7 @@ impl Spca {
     }
 
     fn combine(&self, job: &Job, orders: Orders) -> Result<Network> {
-        let Found { edges, tallies, counts, mut network } =
+        let Found { edges, tallies, counts, mut network, guard } =
             Search::new(&self.pass, self.measure, orders, job)?.run()?;
         let total = counts.len() as f64;
         let criteria =
@@ -189,11 +189,12 @@ impl Spca {
             _ => rank < end && tallies[order[rank]].survived > 0,
         };
         let column = |turn: usize| order.iter().map(|&at| scores[at][turn]).collect::<Vec<_>>();
-        Ok(network
+        let network = network
             .with_numbers("mw", column(2))
             .with_numbers("apmi", column(1))
             .with_numbers("mpmi", column(0))
-            .keeping(|rank, _| is_kept(rank)))
+            .keeping(|rank, _| is_kept(rank));
+        Ok(guard.hold(network, |rank| order[rank]))
     }
 }
 
@@ -218,6 +219,10 @@ impl Method for Spca {
 
     fn is_linear(&self) -> bool {
         self.pass.estimator == Estimator::Gaussian
+    }
+
+    fn is_as_published(&self) -> bool {
+        !self.pass.epsilon.is_empty()
     }
 
     fn can_split(&self) -> bool {
@@ -255,15 +260,15 @@ impl<const DEFAULT: usize> Method for SinglePass<DEFAULT> {
     fn run(&self, job: &Job) -> Result<Network> {
         let file_order = [positions(&job.data.file_order())];
         let orders = if self.stable { Orders::Stable } else { Orders::Given(&file_order) };
-        let Found { edges, tallies, mut network, .. } = Search::new(&self.pass, self.measure, orders, job)?.run()?;
+        let Found { edges, tallies, mut network, guard, .. } =
+            Search::new(&self.pass, self.measure, orders, job)?.run()?;
         if !self.stable {
             network.notes.push("this pass depends on the order of the file's rows; --stable and spca do not".into());
         }
         network.edges =
             edges.iter().zip(&tallies).map(|(edge, tally)| Edge { score: tally.largest, ..*edge }).collect();
-        Ok(network
-            .with_numbers("value", tallies.iter().map(|tally| tally.largest))
-            .keeping(|at, _| tallies[at].survived > 0))
+        let network = network.with_numbers("value", tallies.iter().map(|tally| tally.largest));
+        Ok(guard.hold(network.keeping(|at, _| tallies[at].survived > 0), |row| row))
     }
 
     fn check(&self) -> Result<()> {
@@ -272,6 +277,10 @@ impl<const DEFAULT: usize> Method for SinglePass<DEFAULT> {
 
     fn is_linear(&self) -> bool {
         self.pass.estimator == Estimator::Gaussian
+    }
+
+    fn is_as_published(&self) -> bool {
+        !self.pass.epsilon.is_empty()
     }
 
     fn can_split(&self) -> bool {

@@ -8,12 +8,12 @@ use super::graph::Graph;
 use super::orders::Orders;
 use super::{Pass, SMALLER_GRAPH};
 use crate::data::{Edge, Expression, Network};
-use crate::measure::chance::{Chance, information_after};
 use crate::measure::information::Estimator;
 use crate::measure::information::binned::Binned;
 use crate::measure::pairs::{ByStrength, Pairs};
 use crate::measure::{Conditional, Correlations, PairMeasure, Recipe};
 use crate::methods::Job;
+use crate::significance::{Chance, Effort, information_after};
 use crate::{Context, Edges, Error, Result};
 
 /// The most pairs that may pass order 0.
@@ -55,6 +55,10 @@ impl Recipe for Pass {
     fn sees_outliers(&self) -> bool {
         self.estimator == Estimator::Gaussian
     }
+
+    fn effort(&self) -> Effort {
+        self.estimator.effort()
+    }
 }
 
 /// The pairs that were looked at, what became of each, and the edge count of each order.
@@ -64,6 +68,24 @@ pub(super) struct Found {
     pub counts: Vec<usize>,
     /// Notes and diagnostics, without edges.
     pub network: Network,
+    pub guard: Guard,
+}
+
+/// Holds the false discovery rate among the edges that the passes leave, if ε came from the chance level.
+pub(super) struct Guard {
+    chance: Option<Chance>,
+    /// The mutual information of each pair that passed order 0.
+    information: Vec<f64>,
+}
+
+impl Guard {
+    /// `position` gives the place of a row's edge among those that were found.
+    pub fn hold(&self, network: Network, position: impl Fn(usize) -> usize) -> Network {
+        match &self.chance {
+            Some(chance) => chance.hold(network, |row, _| self.information[position(row)]),
+            None => network,
+        }
+    }
 }
 
 pub(super) struct Search<'a> {
@@ -75,6 +97,7 @@ pub(super) struct Search<'a> {
     /// The surroundings of order 0.
     context: Context<'a>,
     network: Network,
+    chance: Option<Chance>,
 }
 
 impl<'a> Search<'a> {
@@ -89,6 +112,7 @@ impl<'a> Search<'a> {
             source: Source::new(pass, job.data, &context)?,
             context,
             network: Network::default(),
+            chance: None,
         })
     }
 
@@ -163,8 +187,7 @@ impl<'a> Search<'a> {
 
     /// The strongest pairs that are more than chance, at most a few per gene.
     fn epsilon_from_chance(&mut self) -> Result<(f64, Vec<Edge>)> {
-        let chance = Chance::new(self.job.data, self.source.measure(), self.pass, &self.context)?;
-        chance.report(&mut self.network);
+        let mut chance = Chance::new(self.job.data, self.source.measure(), self.pass, &self.context)?;
         let epsilon = chance.cap.unwrap_or(chance.floor);
         let admitted = chance.strongest.partition_point(|edge| self.information(edge) >= epsilon);
         if admitted > 0 {
@@ -174,7 +197,9 @@ impl<'a> Search<'a> {
             };
             self.network.notes.push(format!("epsilon {epsilon:.4} admits the {admitted} strongest pairs: {reason}"));
         }
-        Ok((epsilon, chance.strongest))
+        let strongest = std::mem::take(&mut chance.strongest);
+        self.chance = Some(chance);
+        Ok((epsilon, strongest))
     }
 
     /// The ε at which a pass leaves about `wanted` edges, by a secant search over the number of pairs admitted.
@@ -318,6 +343,7 @@ impl<'a> Search<'a> {
         }
         tallies
             .extend(edges[admitted..].iter().map(|edge| Tally { largest: self.information(edge), ..Tally::default() }));
-        Ok(Found { edges, tallies, counts, network: self.network })
+        let information = edges[..admitted].iter().map(|edge| self.information(edge)).collect();
+        Ok(Found { edges, tallies, counts, network: self.network, guard: Guard { chance: self.chance, information } })
     }
 }

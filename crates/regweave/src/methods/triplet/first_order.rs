@@ -6,13 +6,13 @@ use serde::Serialize;
 use super::{conditional_threshold, relevance};
 use crate::Result;
 use crate::data::{Edge, Network};
-use crate::measure::chance::Chance;
 use crate::measure::information::triplets::Triplets;
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::FEWER_GENES;
 use crate::measure::{Recipe, Scale, Test};
 use crate::methods::{Job, Method};
 use crate::options::{non_negative, share};
+use crate::significance::Chance;
 use crate::simd::{self, vectorised};
 use crate::top::{Top, edge_bytes};
 
@@ -117,11 +117,13 @@ impl Method for Cmi {
         };
         let scale = if self.estimator.correlation().is_some() { Scale::Correlation } else { Scale::Information };
         let passes = |pair, information| {
-            chance.as_ref().is_none_or(|chance| chance.bar.passes(pair, scale.strength_of(information)))
+            chance.as_ref().is_none_or(|chance| chance.tier_floors.passes(pair, scale.strength_of(information)))
         };
-        let mut network = rank(self.estimator, &self.tuning, |_| 1.0, (f64::NEG_INFINITY, threshold), &passes, job)?;
-        chance.inspect(|chance| chance.report(&mut network));
-        Ok(network)
+        let network = rank(self.estimator, &self.tuning, |_| 1.0, (f64::NEG_INFINITY, threshold), &passes, job)?;
+        Ok(match chance {
+            Some(chance) => chance.hold(network, |_, edge| edge.score),
+            None => network,
+        })
     }
 
     fn check(&self) -> Result<()> {
@@ -154,7 +156,8 @@ pub struct Dcm {
 
 impl Method for Dcm {
     fn run(&self, job: &Job) -> Result<Network> {
-        let significant = relevance(self.estimator, &self.tuning, &self.test, job.data).significant(job)?;
+        let tested = relevance(self.estimator, &self.tuning, &self.test, job.data).significant(job)?;
+        let significant = &tested.network;
         let least = significant.edges.last().map_or(f64::INFINITY, |edge| edge.score - 1e-12);
         let conditional = self
             .conditional_threshold
@@ -164,9 +167,9 @@ impl Method for Dcm {
         let passes = |pair, _| pairs.binary_search(&pair).is_ok();
         let mut network =
             rank(self.estimator, &self.tuning, |information| information, (least, conditional), &passes, job)?;
-        network.notes = significant.notes;
-        network.diagnostics.extend(significant.diagnostics);
-        Ok(network)
+        network.notes = significant.notes.clone();
+        network.diagnostics.extend(significant.diagnostics.clone());
+        Ok(tested.hold(network))
     }
 
     fn check(&self) -> Result<()> {

@@ -59,9 +59,11 @@ impl Method for MiCmi {
         let (regulators, n_genes) = (job.data.n_regulators(), job.data.n_genes());
         let relevance = relevance(self.estimator, &self.tuning, &self.test, job.data);
         let mut significant = self.no_interactions.then(|| relevance.significant(job)).transpose()?;
-        let share = significant.as_ref().map_or(1.0, |network| network.edges.len() as f64 / job.data.n_pairs() as f64);
+        let share =
+            significant.as_ref().map_or(1.0, |tested| tested.network.edges.len() as f64 / job.data.n_pairs() as f64);
         let sweep = Sweep::new(self.estimator, &self.tuning, None, (10.0, share), "--no-interactions", job)?;
-        let significant = significant.take().map_or_else(|| relevance.significant(job), Ok)?;
+        let tested = significant.take().map_or_else(|| relevance.significant(job), Ok)?;
+        let significant = &tested.network;
         let joined_from = significant.edges.last().map_or(f64::INFINITY, |edge| edge.score - 1e-12);
         let removed_below = self
             .conditional_threshold
@@ -117,16 +119,14 @@ impl Method for MiCmi {
             edges.iter().map(|_| None).chain(added.values().map(|&(_, partner)| Some(partner as u32))).collect();
         edges.extend(added.iter().map(|(&(a, b), &(value, _))| Edge::between(a, b, value)));
         let mut network = Network {
-            diagnostics: significant.diagnostics,
-            notes: if added.is_empty() { significant.notes } else { Vec::new() },
+            diagnostics: significant.diagnostics.clone(),
+            notes: if added.is_empty() { significant.notes.clone() } else { Vec::new() },
             ..Network::of(edges)
         };
         network.record("conditional_threshold", removed_below);
         network.record("interaction_threshold", added_from);
-        Ok(network
-            .with_flags("interaction", partners.iter().map(Option::is_some))
-            .with_genes("partner", partners)
-            .keeping(|_, _| true))
+        let network = network.with_flags("interaction", partners.iter().map(Option::is_some));
+        Ok(tested.hold(network.with_genes("partner", partners).keeping(|_, _| true)))
     }
 
     fn check(&self) -> Result<()> {

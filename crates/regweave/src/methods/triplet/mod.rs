@@ -13,9 +13,10 @@ pub use sa_clr::SaClr;
 use super::{Job, Rn};
 use crate::data::Expression;
 use crate::measure::Test;
-use crate::measure::information::triplets::{Triplets, conditional_null};
+use crate::measure::information::triplets::Triplets;
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::FEWER_GENES;
+use crate::significance::shuffled_conditional_threshold;
 use crate::stats::{choose, critical_correlation, gaussian_information};
 use crate::top::Top;
 use crate::{Context, Result, data::Edge};
@@ -36,7 +37,7 @@ fn relevance(estimator: Estimator, tuning: &Tuning, test: &Test, data: &Expressi
 
 /// The conditional information that three independent genes reach with chance `level`, by shuffling.
 fn shuffled_threshold(estimator: Estimator, tuning: &Tuning, level: f64, job: &Job) -> Result<f64> {
-    let critical = conditional_null(estimator, tuning, job.data, job.context)?.resolve(level)?;
+    let critical = shuffled_conditional_threshold(estimator, tuning, level, job.data, job.context)?;
     Ok(if matches!(estimator, Estimator::Binned | Estimator::Bspline) { critical.max(LEAK) } else { critical })
 }
 

@@ -1,13 +1,12 @@
 //! Evidence from perturbed genes: how far each other gene moves when one is knocked out, knocked down or overexpressed.
 
 use crate::data::Expression;
+use crate::significance::Tail;
 use crate::simd::add_scaled;
 use crate::stats;
 
 /// A gene has clearly moved at this many standard deviations.
 const CLEAR: f64 = 3.0;
-/// A screen is looked for among at most this many genes.
-const LARGEST_SCREEN: usize = 7000;
 
 /// A gene's distances from its median, in standard deviations of the samples that `counts` accepts.
 fn distances(mut values: Vec<f64>, counts: impl Fn(usize) -> bool) -> Vec<f64> {
@@ -17,53 +16,6 @@ fn distances(mut values: Vec<f64>, counts: impl Fn(usize) -> bool) -> Vec<f64> {
         (0..values.len()).filter(|&sample| counts(sample)).map(|sample| (values[sample] - centre).powi(2)).collect();
     let deviation = (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt().max(1e-6);
     values.iter().map(|value| (value - centre) / deviation).collect()
-}
-
-/// Per sample, the gene that it knocks out, if the table is a knock-out screen that came without a sheet.
-///
-/// In a screen there are about as many samples as genes, the genes' lowest values fall in different samples more often
-/// than chance allows (in other data, related genes share theirs), and those values are clear outliers.
-pub(super) fn find_screen(data: &Expression) -> Option<Vec<Vec<usize>>> {
-    let (n_genes, n_samples) = (data.n_genes(), data.n_samples());
-    if !(10..=LARGEST_SCREEN).contains(&n_genes) || n_genes > 2 * n_samples || n_samples > 2 * n_genes {
-        return None;
-    }
-    let mut lowest = data.map_genes(|_, values| stats::sorted_order(&values)[0]);
-    lowest.sort_unstable();
-    lowest.dedup();
-    // The mean and variance of the number of samples that stay empty when genes fall into them at random.
-    let (n, stay_empty) = (n_samples as f64, |samples: f64| (1.0 - samples / n_samples as f64).powi(n_genes as i32));
-    let empty = n * stay_empty(1.0);
-    if (lowest.len() as f64) < n - empty + (empty + n * (n - 1.0) * stay_empty(2.0) - empty * empty).max(0.0).sqrt() {
-        return None;
-    }
-
-    // Genes and samples are matched one to one so that the sum of the drops is large: greedily, then by exchanges.
-    let drops = data.map_genes(|_, values| distances(values, |_| true));
-    let mut low: Vec<(usize, usize)> = (0..n_genes)
-        .flat_map(|gene| (0..n_samples).map(move |sample| (gene, sample)))
-        .filter(|&(gene, sample)| drops[gene][sample] < -1.5)
-        .collect();
-    low.sort_by(|a, b| drops[a.0][a.1].total_cmp(&drops[b.0][b.1]));
-    let (mut sample_of, mut gene_of) = (vec![None; n_genes], vec![None; n_samples]);
-    let drop =
-        |gene: Option<usize>, sample: Option<usize>| gene.zip(sample).map_or(0.0, |(gene, sample)| drops[gene][sample]);
-    for &(gene, sample) in std::iter::repeat_n(&low, 6).flatten() {
-        let (own, rival) = (sample_of[gene], gene_of[sample]);
-        if drops[gene][sample] + drop(rival, own) < drop(Some(gene), own) + drop(rival, Some(sample)) - 1e-9 {
-            own.inspect(|&own| gene_of[own] = rival);
-            rival.inspect(|&rival| sample_of[rival] = own);
-            (sample_of[gene], gene_of[sample]) = (Some(sample), Some(gene));
-        }
-    }
-    let dropped_by = |least: f64| {
-        gene_of
-            .iter()
-            .enumerate()
-            .map(move |(sample, gene)| gene.filter(|&gene| drop(Some(gene), Some(sample)) <= -least))
-    };
-    (2 * dropped_by(CLEAR).flatten().count() > n_genes.min(n_samples))
-        .then(|| dropped_by(2.0).map(Vec::from_iter).collect())
 }
 
 pub(super) struct Knockouts {
@@ -103,20 +55,59 @@ impl Knockouts {
         self.shifts.iter().flatten().count()
     }
 
+    pub fn has(&self, regulator: usize) -> bool {
+        self.shifts[regulator].is_some()
+    }
+
     /// How far the target moved with the regulator: positive if in the same direction.
     pub fn effect(&self, regulator: usize, target: usize) -> f64 {
         self.shifts[regulator].as_ref().map_or(0.0, |shifts| shifts[target] * own_shift(shifts, regulator).signum())
     }
 
-    /// The chance of so large a move under Gaussian noise. A perturbation that did not clearly move its own gene shows nothing.
-    pub fn p_value(&self, regulator: usize, target: usize) -> f64 {
-        let Some(shifts) = self.shifts[regulator].as_ref().filter(|shifts| shifts[regulator].abs() >= CLEAR) else {
-            return 1.0;
+    /// The information that a move of `distance` standard deviations stands for: that of its correlation with the sample.
+    /// A power law in the noise is an exponential tail in this.
+    fn information(&self, distance: f64) -> f64 {
+        stats::gaussian_information(distance / (self.n_samples as f64).sqrt())
+    }
+
+    /// The noise, as the moves of unperturbed genes in the quieter half of the samples: most perturbations move few
+    /// genes. Half of the genes say which samples are quiet and the other half give the moves, and then the other way
+    /// round, so that no move is left out for being large.
+    pub fn noise(&self, data: &Expression, perturbed: &[Vec<usize>]) -> Tail {
+        const MOST_VALUES: usize = 2_000_000;
+        let n_genes = (MOST_VALUES / self.n_samples).clamp(2, data.n_genes());
+        let moves_of = |at: usize| {
+            let gene = at * data.n_genes() / n_genes;
+            let is_free = |sample: usize| !perturbed[sample].contains(&gene);
+            let distances = distances(data.gene(gene), is_free).into_iter().enumerate();
+            distances.map(|(sample, distance)| is_free(sample).then(|| self.information(distance))).collect()
         };
-        stats::correlation_p_value(
-            (shifts[target].abs() / (self.n_samples as f64).sqrt()).min(1.0),
-            self.n_samples as f64 - 2.0,
-        )
+        let moves: Vec<Vec<Option<f64>>> = (0..n_genes).map(moves_of).collect();
+        // One value of no move, so that the null is never empty.
+        let mut noise = vec![0.0];
+        for half in 0..2 {
+            let unrest = |sample: usize| moves.iter().skip(half).step_by(2).filter_map(|gene| gene[sample]).sum();
+            let order = stats::sorted_order(&(0..self.n_samples).map(unrest).collect::<Vec<f64>>());
+            for gene in moves.iter().skip(1 - half).step_by(2) {
+                noise.extend(order[..self.n_samples.div_ceil(2)].iter().filter_map(|&sample| gene[sample]));
+            }
+        }
+        Tail::of(noise)
+    }
+
+    /// Whether the regulator was perturbed and clearly moved itself; otherwise its samples show nothing.
+    pub fn is_testable(&self, regulator: usize) -> bool {
+        self.shifts[regulator].as_ref().is_some_and(|shifts| shifts[regulator].abs() >= CLEAR)
+    }
+
+    /// The chance of so large a move under `noise`. The mean of several samples is nearer to Gaussian than one sample is,
+    /// so the larger of the two chances holds for any number.
+    pub fn p_value(&self, (regulator, target): (usize, usize), noise: &Tail) -> f64 {
+        let Some(shifts) = &self.shifts[regulator] else { return 1.0 };
+        let information = self.information(shifts[target]);
+        let gaussian =
+            stats::correlation_p_value(stats::gaussian_correlation(information), self.n_samples as f64 - 2.0);
+        noise.p_value(information).max(gaussian)
     }
 
     /// By what factor each edge from `regulator` gains. That is about the squared move, less where the move is explained

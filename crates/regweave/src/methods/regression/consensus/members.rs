@@ -9,10 +9,11 @@ use super::ridge::Ridge;
 use super::stepwise::{self, Stepwise};
 use crate::context::blocks;
 use crate::data::Expression;
+use crate::measure::lagged::Lagged;
 use crate::measure::pairs::FEWER_GENES;
 use crate::measure::{Correlation, Vectors};
 use crate::methods::{Job, Method};
-use crate::{Context, Edges, Result, random};
+use crate::{Edges, Result, random, significance};
 
 /// Targets are worked on, and divided among shards, in blocks of this many.
 const BLOCK: usize = 32;
@@ -26,30 +27,6 @@ pub(super) enum Member {
     Other(Box<dyn Method>),
 }
 
-/// The samples that have a successor in their series, and those successors.
-pub(super) struct Transitions {
-    pub from: Expression,
-    pub past: Vectors,
-    pub next: Vectors,
-}
-
-impl Transitions {
-    pub fn new(data: &Expression, series: &[Vec<usize>], context: &Context) -> Result<Self> {
-        let ends = |end: usize| {
-            data.resampled(
-                series.iter().flat_map(|series| series.windows(2)).map(|pair| pair[end]).collect(),
-                Default::default(),
-            )
-        };
-        let from = ends(0);
-        Ok(Self {
-            past: Vectors::of(&from, Correlation::Pearson, context)?,
-            next: Vectors::of(&ends(1), Correlation::Pearson, context)?,
-            from,
-        })
-    }
-}
-
 /// The members' tables, and how well ridge regression predicts each target.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Evidence {
@@ -57,41 +34,46 @@ pub(super) struct Evidence {
     pub fits: Vec<f32>,
 }
 
-/// How many repeats of a step of `nanos` fit into about `seconds`, within bounds. Small jobs get more, because there
-/// they cost nothing.
-fn affordable(seconds: f64, nanos: f64, least: usize, most: usize) -> usize {
-    ((seconds * 1e9 / nanos) as usize).clamp(least, most)
+/// The trees per target. Small tables get more, until the genes times the samples times the trees reach the allowance.
+/// This follows from the table's shape alone, so that tuning the forest cannot change a result.
+fn trees(data: &Expression) -> usize {
+    const ALLOWANCE: usize = 100_000_000;
+    // Beside the other members, accuracy levels off between these.
+    (ALLOWANCE / (data.n_genes() * data.n_samples().min(Forest::default().max_samples))).clamp(50, 500)
+}
+
+/// The runs of forward selection, likewise. A run visits the samples and the regulators of each target.
+fn runs(data: &Expression) -> usize {
+    const ALLOWANCE: usize = 300_000_000;
+    (ALLOWANCE / (data.n_genes() * (data.n_samples().min(stepwise::MOST_SAMPLES) + data.n_regulators()))).clamp(60, 500)
 }
 
 pub(super) struct Panel<'a> {
     members: &'a [(String, Member)],
-    transitions: Option<&'a Transitions>,
+    lagged: Option<&'a Lagged>,
     job: &'a Job<'a>,
     pub forest: Forest,
     pub runs: usize,
 }
 
 impl<'a> Panel<'a> {
-    pub fn new(
-        members: &'a [(String, Member)],
-        transitions: Option<&'a Transitions>,
-        job: &'a Job<'a>,
-    ) -> Result<Self> {
+    pub fn new(members: &'a [(String, Member)], lagged: Option<&'a Lagged>, job: &'a Job<'a>) -> Result<Self> {
         let (data, n_genes) = (job.data, job.data.n_genes() as f64);
         let (tree, run) = (
             Forest { trees: 1, ..Forest::default() }.nanos(data) * n_genes,
             stepwise::nanos(data.n_regulators(), data.n_samples()) * n_genes,
         );
-        let (trees, runs) = (affordable(1.5, tree, 50, 500), affordable(0.5, run, 60, 500));
+        let (trees, runs) = (trees(data), runs(data));
         job.context.check_work(
             trees as f64 * tree + 2.0 * runs as f64 * run,
             "the members",
             &format!("--shard, {FEWER_GENES}"),
         )?;
-        let bytes = 4.0 * (members.len() + 2) as f64 * data.n_regulators() as f64 * n_genes
-            + 20.0 * n_genes * Self::linear_samples(data) as f64;
+        let bytes =
+            (4.0 * (members.len() + 2) as f64 + significance::Evidence::BYTES) * data.n_regulators() as f64 * n_genes
+                + 20.0 * n_genes * Self::linear_samples(data) as f64;
         job.context.check_memory(bytes, "the members' evidence", FEWER_GENES)?;
-        Ok(Self { members, transitions, job, forest: Forest { trees, ..Forest::default() }, runs })
+        Ok(Self { members, lagged, job, forest: Forest { trees, ..Forest::default() }, runs })
     }
 
     /// The linear members hold their samples densely, so of very many they take a random part.
@@ -104,8 +86,9 @@ impl<'a> Panel<'a> {
         if Self::linear_samples(data) == data.n_samples() {
             return Vectors::of(data, kind, context);
         }
-        let chosen = random::permutation(data.n_samples(), &mut random::stream(context.seed, "linear samples", 0));
-        Vectors::of(&data.resampled(chosen[..Self::linear_samples(data)].to_vec(), Default::default()), kind, context)
+        let order = random::permutation(data.n_samples(), &mut random::stream(context.seed, "linear samples", 0));
+        let chosen = order[..Self::linear_samples(data)].iter().map(|&sample| vec![sample]).collect();
+        Vectors::of(&data.resampled(chosen, Default::default()), kind, context)
     }
 
     /// The evidence of the built-in members for some blocks of targets.
@@ -114,10 +97,10 @@ impl<'a> Panel<'a> {
         let mut evidence = Evidence::default();
         let empty = || blocks.iter().map(|block| vec![0.0; block.len() * regulators]).collect::<Vec<_>>();
         for (_, member) in self.members {
-            let table = match (member, self.transitions) {
+            let table = match (member, self.lagged) {
                 (Member::Stepwise, _) => {
                     let mut credits = empty();
-                    let second = if data.ranks_follow_depth() {
+                    let second = if data.layout().ranks_follow_depth {
                         (Correlation::Pearson, "selecting again")
                     } else {
                         (Correlation::Spearman, "selecting on ranks")
@@ -132,7 +115,7 @@ impl<'a> Panel<'a> {
                     }
                     credits
                 }
-                (Member::Lagged, Some(Transitions { past, next, .. })) => {
+                (Member::Lagged, Some(Lagged { past, next, .. })) => {
                     let mut credits = empty();
                     Stepwise { predictors: past, later: Some(next), regulators, purpose: "selecting over time" }
                         .credit(blocks, self.runs, &mut credits, context)?;

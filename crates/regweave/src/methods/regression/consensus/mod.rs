@@ -4,8 +4,11 @@
 //! One quantity adapts the sum to the data: how well ridge regression predicts a target on new samples. Where it
 //! predicts well, the data can support conditioning on every regulator, and ridge counts. Where it does not, sparse
 //! selection counts, and so does the prior that a gene with some clear targets is more likely a regulator than a target.
+//!
+//! That evidence is relative: a gene that nothing regulates has a best regulator too. So it is multiplied by the chance
+//! that the two genes are related at all, which comes from tests of the pair alone.
 
-mod chance;
+mod cut;
 mod knockouts;
 mod members;
 mod ridge;
@@ -14,19 +17,21 @@ mod stepwise;
 use serde::Serialize;
 
 use crate::data::{Edge, Network};
-use crate::measure::Correlation;
+use crate::measure::lagged::{Lagged, Steps};
+use crate::measure::{Correlation, PairMeasure};
 use crate::methods::{self, Job, Method};
 use crate::options::share;
-use crate::simd::dot;
-use crate::top::Top;
+use crate::significance::{self, Verdicts};
 use crate::{Result, bad_usage};
 use knockouts::Knockouts;
-use members::{Evidence, Member, Panel, Transitions};
+use members::{Evidence, Member, Panel};
 
-/// This many edges per gene are tested, and so can be kept.
-const TESTED_PER_GENE: usize = 10;
-/// With time series, the members that ignore time count for this much beside the one that uses it.
-const STATIC_SHARE: f32 = 0.125;
+/// A pair that no test tells from chance keeps this share of its sum. The members also see what only shows given other
+/// regulators, so a smaller share loses true edges; a larger one lets noise outrank a tight module.
+const SHARE_LEFT_TO_CHANCE: f64 = 0.4;
+/// Where time shows edges, the members that ignore it count for this much beside the one that uses it. Where it shows
+/// none, that member does.
+const LESSER_SHARE: f32 = 0.125;
 const FEWEST_TRANSITIONS: usize = 10;
 /// With this many genes the prior on regulators has half its weight; among a few, a hub cannot be told.
 const GENES_TO_TELL_HUBS: f64 = 30.0;
@@ -38,10 +43,10 @@ pub struct Consensus {
     /// What is combined, with commas: stepwise, ridge, or any method, with its options after colons
     #[arg(long, visible_alias = "methods", value_delimiter = ',', default_value = "stepwise,forest,ridge")]
     pub members: Vec<String>,
-    /// Keep the edges up to this q-value
+    /// The false discovery rate of the default network
     #[arg(long, default_value_t = 0.05, value_parser = share)]
     pub alpha: f64,
-    /// Do not look for a knock-out screen in data that come without `perturbed`
+    /// Do not use a knock-out screen that was told from the values, without `perturbed`
     #[arg(long)]
     pub no_screen: bool,
 }
@@ -74,41 +79,38 @@ fn per_regulator(table: &mut [f32], regulators: usize, factor: impl Fn(f64, f64)
         .for_each(|values| values.iter_mut().zip(&factors).for_each(|(value, factor)| *value *= factor));
 }
 
-/// Scales the members' tables, and returns their weighted sum with the prior on regulators.
-fn combine(
-    members: &[(String, Member)],
-    Evidence { tables, fits }: &mut Evidence,
-    regulators: usize,
-    network: &mut Network,
-) -> Vec<f32> {
-    let has = |wanted: fn(&Member) -> bool| members.iter().any(|(_, member)| wanted(member));
-    let (adapts, in_time) = (
-        !fits.is_empty() && has(|member| matches!(member, Member::Stepwise)),
-        has(|member| matches!(member, Member::Lagged)),
-    );
-    let mut scores = vec![0.0; tables[0].len()];
+/// Scales the members' tables, and returns their weighted sum. `time_leads` if time has shown some edge.
+fn add_up(members: &[(String, Member)], evidence: &mut Evidence, regulators: usize, time_leads: bool) -> Vec<f32> {
+    let Evidence { tables, fits } = evidence;
+    let adapts = !fits.is_empty() && members.iter().any(|(_, member)| matches!(member, Member::Stepwise));
+    let mut sums = vec![0.0; tables[0].len()];
     for ((_, member), table) in members.iter().zip(tables) {
         per_target(table, regulators);
         if matches!(member, Member::Ridge) {
             // A regulator that follows a common factor has sizeable coefficients everywhere; only what stands out counts.
             per_regulator(table, regulators, |mean, _| 1.0 / mean.max(1e-6));
         }
-        for (target, (scores, values)) in scores.chunks_mut(regulators).zip(table.chunks(regulators)).enumerate() {
+        let share = if matches!(member, Member::Lagged) == time_leads { 1.0 } else { LESSER_SHARE };
+        for (target, (sums, values)) in sums.chunks_mut(regulators).zip(table.chunks(regulators)).enumerate() {
             let weight = match member {
                 Member::Ridge if adapts => fits[target],
                 Member::Stepwise if adapts => 1.0 - fits[target],
                 _ => 1.0,
-            } * if in_time && !matches!(member, Member::Lagged) { STATIC_SHARE } else { 1.0 };
-            scores.iter_mut().zip(values).for_each(|(score, value)| *score += weight * value);
+            } * share;
+            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
         }
     }
+    sums
+}
+
+/// Multiplies the sums by the prior on regulators.
+fn favour_hubs(sums: &mut [f32], regulators: usize, fits: &[f32], time_leads: bool, network: &mut Network) {
     let fit = fits.iter().map(|&fit| f64::from(fit)).sum::<f64>() / fits.len().max(1) as f64;
-    let targets = (scores.len() / regulators) as f64;
-    let power = (1.0 - fit).max(if in_time { 0.5 } else { 0.0 }) / (1.0 + (GENES_TO_TELL_HUBS / targets).powi(2));
-    per_regulator(&mut scores, regulators, |_, deviation| deviation.max(1e-6).powf(power));
+    let targets = (sums.len() / regulators) as f64;
+    let power = (1.0 - fit).max(if time_leads { 0.5 } else { 0.0 }) / (1.0 + (GENES_TO_TELL_HUBS / targets).powi(2));
+    per_regulator(sums, regulators, |_, deviation| deviation.max(1e-6).powf(power));
     network.record("mean_ridge_fit", fit);
     network.record("hub_prior_power", power);
-    scores
 }
 
 impl Consensus {
@@ -125,139 +127,132 @@ impl Consensus {
         self.members.iter().map(|label| Ok((label.clone(), member(label)?))).collect()
     }
 
-    fn transitions(job: &Job, network: &mut Network) -> Result<Option<Transitions>> {
+    /// The steps in time, if there are enough to use.
+    fn steps(job: &Job, network: &mut Network) -> Option<Steps> {
         let layout = job.data.layout();
-        match layout.design.series(&layout.samples) {
-            Ok(series) if series.iter().map(|series| series.len() - 1).sum::<usize>() >= FEWEST_TRANSITIONS => {
+        let cause = match layout.design.series(&layout.samples) {
+            Ok(series) if series.is_empty() => return None,
+            Ok(series) if Steps::new(&series).count() >= FEWEST_TRANSITIONS => {
                 network.notes.push(format!("using the order of time in {} series", series.len()));
-                return Transitions::new(job.data, &series, job.context).map(Some);
+                return Some(Steps::new(&series));
             }
-            Ok(series) if series.is_empty() => {}
-            Ok(_) => network
-                .notes
-                .push(format!("warning: time is not used: there are fewer than {FEWEST_TRANSITIONS} steps")),
-            Err(cause) => network.notes.push(format!("warning: time is not used: {cause}")),
-        }
-        Ok(None)
+            Ok(_) => format!("there are fewer than {FEWEST_TRANSITIONS} steps"),
+            Err(cause) => cause.to_string(),
+        };
+        network.notes.push(format!("warning: time is not used: {cause}"));
+        None
     }
 
     fn knockouts(&self, job: &Job, network: &mut Network) -> Option<Knockouts> {
-        let given = &job.data.layout().design.perturbed;
-        let found = (given.is_empty() && !self.no_screen).then(|| knockouts::find_screen(job.data)).flatten();
-        let knockouts = Some(found.as_ref().unwrap_or(given))
-            .filter(|perturbed| !perturbed.is_empty())
-            .map(|perturbed| Knockouts::new(job.data, perturbed))
-            .filter(|knockouts| knockouts.count() > 0)?;
+        let design = &job.data.layout().design;
+        if design.perturbed.is_empty() || (design.is_guessed && self.no_screen) {
+            return None;
+        }
+        let knockouts = Some(Knockouts::new(job.data, &design.perturbed)).filter(|found| found.count() > 0)?;
         let how =
-            if found.is_some() { ": the table looks like a knock-out screen (--no-screen ignores that)" } else { "" };
+            if design.is_guessed { " in the ranking, as a knock-out screen (--no-screen ignores that)" } else { "" };
         network.notes.push(format!("using the perturbations of {} regulators{how}", knockouts.count()));
         Some(knockouts)
     }
+
+    /// Every test of every pair that the data allow. Guessed perturbations were chosen by the values that they would be
+    /// tested on, so they are not tested.
+    fn test(&self, time: Option<(&Steps, &Lagged)>, knockouts: Option<&Knockouts>, job: &Job) -> Result<Verdicts> {
+        let (data, context) = (job.data, &job.context.whole());
+        let mut evidence = significance::Evidence::new(data);
+        evidence.add_correlation(Correlation::Pearson, context)?;
+        if !data.layout().ranks_follow_depth {
+            evidence.add_correlation(Correlation::Spearman, context)?;
+        }
+        if let Some((steps, lagged)) = time {
+            evidence.add_lagged(steps, lagged, context)?;
+        }
+        if let Some(knockouts) = knockouts.filter(|_| !data.layout().design.is_guessed) {
+            let noise = knockouts.noise(data, &data.layout().design.perturbed);
+            for regulator in (0..data.n_regulators()).filter(|&regulator| knockouts.is_testable(regulator)) {
+                evidence.add_source(regulator, |target| knockouts.p_value((regulator, target), &noise));
+            }
+        }
+        Ok(evidence.verdicts(self.alpha))
+    }
 }
 
-/// The correlation of a regulator with a target one time point later, given the target's own past.
-fn lagged_correlation(Transitions { past, next, .. }: &Transitions, (regulator, target): (usize, usize)) -> f64 {
-    let (alike, memory) = (dot(past.gene(regulator), past.gene(target)), dot(past.gene(target), next.gene(target)));
-    let left = (1.0 - alike * alike) * (1.0 - memory * memory);
-    if left > 1e-10 { (dot(past.gene(regulator), next.gene(target)) - alike * memory) / left.sqrt() } else { 0.0 }
+/// Multiplies each pair's sum by the chance that its genes are related. A perturbed regulator is left to its effects.
+fn discount_chance(sums: &mut [f32], regulators: usize, verdicts: &Verdicts, knockouts: Option<&Knockouts>) {
+    for (target, sums) in sums.chunks_mut(regulators).enumerate() {
+        for (regulator, sum) in sums.iter_mut().enumerate() {
+            if knockouts.is_none_or(|knockouts| !knockouts.has(regulator)) {
+                *sum *= (1.0 - (1.0 - SHARE_LEFT_TO_CHANCE) * verdicts.local_rate((regulator, target))) as f32;
+            }
+        }
+    }
 }
 
-/// The q-values of the best edges, from every test that the data allow.
-fn q_values(
-    edges: &[Edge],
-    transitions: Option<&Transitions>,
-    knockouts: Option<&Knockouts>,
-    job: &Job,
-) -> Result<Vec<f64>> {
-    let (data, context) = (job.data, &job.context.whole());
-    let mut tests = vec![chance::of_edges(data, Correlation::Pearson, edges, context)?];
-    tests.extend(
-        (!data.ranks_follow_depth())
-            .then(|| chance::of_edges(data, Correlation::Spearman, edges, context))
-            .transpose()?,
-    );
-    if let Some(transitions) = transitions {
-        let lagged = |edge: &Edge| lagged_correlation(transitions, edge.ends());
-        tests.push(chance::against_shuffled(&transitions.from, Correlation::Pearson, edges, lagged, context)?);
+/// Weighs each edge of a perturbed regulator by how far its target moved.
+fn weigh_by_effects(scores: &mut [f32], regulators: usize, knockouts: &Knockouts) {
+    let n_genes = scores.len() / regulators;
+    for regulator in 0..regulators {
+        let factors = knockouts.factors(regulator, n_genes);
+        for (score, factor) in scores[regulator..].iter_mut().step_by(regulators).zip(factors) {
+            *score = score.sqrt() * factor;
+        }
     }
-    if let Some(knockouts) = knockouts {
-        let p_values = edges.iter().map(|edge| knockouts.p_value(edge.ends().0, edge.ends().1)).collect();
-        tests.push(chance::Tested { p_values, weight: 1.0, uneven: Vec::new() });
-    }
-    Ok(chance::q_values(edges, &tests, data.n_regulators() * (data.n_genes() - 1)))
+}
+
+/// The sign of the effect that perturbations or time show for an edge; 0 leaves it to the correlation.
+fn effect(edge: &Edge, lagged: Option<&Lagged>, knockouts: Option<&Knockouts>) -> f64 {
+    // In standard deviations.
+    const LEAST_MOVE: f64 = 2.0;
+    let (regulator, target) = edge.ends();
+    let moved = knockouts.map(|knockouts| knockouts.effect(regulator, target)).filter(|moved| moved.abs() > LEAST_MOVE);
+    moved.or_else(|| lagged.map(|lagged| lagged.pair(regulator, target))).unwrap_or(0.0)
 }
 
 impl Method for Consensus {
     fn run(&self, job: &Job) -> Result<Network> {
-        let (regulators, n_genes, mut network) = (job.data.n_regulators(), job.data.n_genes(), Network::default());
-        let tested = (TESTED_PER_GENE * n_genes).max(1000);
-        let length = Job { listed: job.listed.max(Some(tested)), ..*job }.directed_length()?;
-        let (mut members, transitions) = (self.members()?, Self::transitions(job, &mut network)?);
-        members.extend(transitions.is_some().then(|| ("lagged".into(), Member::Lagged)));
-        let panel = Panel::new(&members, transitions.as_ref(), job)?;
+        let regulators = job.data.n_regulators();
+        let listed = Job { listed: Some(job.listed.unwrap_or(0)), ..*job }.directed_length()?;
+        let mut network = Network::default();
+        let steps = Self::steps(job, &mut network);
+        let lagged = steps.as_ref().map(|steps| Lagged::new(job.data, steps, job.context)).transpose()?;
+        let mut members = self.members()?;
+        members.extend(lagged.is_some().then(|| ("lagged".into(), Member::Lagged)));
+        let panel = Panel::new(&members, lagged.as_ref(), job)?;
         network.record("trees", panel.forest.trees);
         network.record("selection_runs", panel.runs);
         let mut evidence = panel.run()?;
-        let mut scores = combine(&members, &mut evidence, regulators, &mut network);
 
         let knockouts = self.knockouts(job, &mut network);
-        for (knockouts, regulator) in
-            knockouts.iter().flat_map(|knockouts| (0..regulators).map(move |regulator| (knockouts, regulator)))
-        {
-            scores[regulator..]
-                .iter_mut()
-                .step_by(regulators)
-                .zip(knockouts.factors(regulator, n_genes))
-                .for_each(|(score, factor)| *score = score.sqrt() * factor);
+        let verdicts = self.test(steps.as_ref().zip(lagged.as_ref()), knockouts.as_ref(), job)?;
+        let time_leads = verdicts.time_shows_edges;
+        if lagged.is_some() && !time_leads {
+            network
+                .notes
+                .push("time counts for little: no gene predicts another's next time point beyond chance".into());
         }
-        let mut top = Top::new(length, 0.0);
-        for (target, scores) in scores.chunks(regulators).enumerate() {
-            scores
-                .iter()
-                .enumerate()
-                .filter(|&(regulator, _)| regulator != target)
-                .for_each(|(regulator, &score)| top.offer(Edge::arrow(regulator, target, f64::from(score))));
+        let mut scores = add_up(&members, &mut evidence, regulators, time_leads);
+        discount_chance(&mut scores, regulators, &verdicts, knockouts.as_ref());
+        favour_hubs(&mut scores, regulators, &evidence.fits, time_leads, &mut network);
+        if let Some(knockouts) = &knockouts {
+            weigh_by_effects(&mut scores, regulators, knockouts);
         }
-        drop(scores);
-        let mut edges = Top::ranked([top.unsorted()], length);
-        for edge in &mut edges {
-            let effect = knockouts
-                .as_ref()
-                .map(|knockouts| knockouts.effect(edge.ends().0, edge.ends().1))
-                .filter(|effect| effect.abs() > 2.0);
-            *edge = edge.signed(
-                effect
-                    .or_else(|| transitions.as_ref().map(|transitions| lagged_correlation(transitions, edge.ends())))
-                    .unwrap_or(0.0),
-            );
+        let mut network = cut::Ranking { scores: &scores, regulators, verdicts: &verdicts }.network(listed, network);
+        for edge in &mut network.edges {
+            *edge = edge.signed(effect(edge, lagged.as_ref(), knockouts.as_ref()));
         }
 
+        let pairs: Vec<(usize, usize)> = network.edges.iter().map(Edge::ends).collect();
         for ((label, _), table) in members.iter().zip(evidence.tables) {
-            network = network.with_numbers(
-                label,
-                edges.iter().map(|edge| f64::from(table[edge.ends().1 * regulators + edge.ends().0])),
-            );
+            let values = pairs.iter().map(|&(regulator, target)| f64::from(table[target * regulators + regulator]));
+            network = network.with_numbers(label, values);
         }
         if let Some(knockouts) = &knockouts {
-            network = network
-                .with_numbers("knockout", edges.iter().map(|edge| knockouts.effect(edge.ends().0, edge.ends().1)));
+            let moves = pairs.iter().map(|&(regulator, target)| knockouts.effect(regulator, target));
+            network = network.with_numbers("knockout", moves);
         }
-        let mut q = q_values(&edges[..edges.len().min(tested)], transitions.as_ref(), knockouts.as_ref(), job)?;
-        let found = q.iter().filter(|&&q| q <= self.alpha).count();
-        if found == 0 {
-            network.notes.push(format!(
-                "no edge is more than chance at q = {}. --edges M lists the best M all the same",
-                self.alpha
-            ));
-        } else if found == tested {
-            network.notes.push(format!(
-                "all {tested} edges that were tested pass; the best of them are the likeliest to be direct"
-            ));
-        }
-        q.resize(edges.len(), 1.0);
-        Ok(Network { edges, ..network }
-            .with_numbers("q", q.iter().copied())
-            .keeping(|at, _| at < tested && q[at] <= self.alpha))
+        // `kept` is the last column.
+        let kept = network.kept().unwrap_or_default().to_vec();
+        Ok(network.with_numbers("q", pairs.iter().map(|&pair| verdicts.q_value(pair))).keeping(|row, _| kept[row]))
     }
 
     fn check(&self) -> Result<()> {

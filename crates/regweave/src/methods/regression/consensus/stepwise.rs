@@ -12,7 +12,7 @@ use crate::{Context, Resampling, Result, linalg, random, stats};
 const STEPS: usize = 5;
 const SHARE_OF_REGULATORS: f64 = 0.3;
 const MOST_REGULATORS: usize = 1500;
-const MOST_SAMPLES: usize = 2000;
+pub(super) const MOST_SAMPLES: usize = 2000;
 
 pub(super) struct Stepwise<'a> {
     /// The values of all genes as predictors.
