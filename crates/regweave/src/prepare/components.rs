@@ -16,8 +16,19 @@ pub(super) struct Components {
 }
 
 impl Components {
-    /// Up to `count` components of `standardised` genes, by at most so many `rounds` of subspace iteration.
-    pub fn new(standardised: &Survey, count: usize, rounds: usize) -> Self {
+    /// Up to `count` components of `standardised` genes.
+    pub fn new(standardised: &Survey, count: usize) -> Self {
+        // They settle within so many rounds, unless they tie with the next ones.
+        Self::iterated(standardised, count, 200)
+    }
+
+    /// The same, as far as they stand out from the next ones.
+    pub fn roughly(standardised: &Survey, count: usize) -> Self {
+        Self::iterated(standardised, count, 4)
+    }
+
+    /// By at most so many `rounds` of subspace iteration.
+    fn iterated(standardised: &Survey, count: usize, rounds: usize) -> Self {
         // An axis whose share changes by less in a round has settled.
         const TOLERANCE: f64 = 1e-9;
         let (n_genes, n_samples) = (standardised.n_genes(), standardised.n_samples);
@@ -65,12 +76,10 @@ pub(super) struct Dominant {
 
 /// The first component of `standardised` genes, if it dominates them or splits the samples.
 pub(super) fn dominant(standardised: &Survey) -> Option<Dominant> {
-    // A component that stands out needs few.
-    const ROUNDS: usize = 4;
     // Real tissues without a flaw have a first component of 10% to 25%.
     const DOMINANT_SHARE: f64 = 0.3;
     const GROUPS_SHARE: f64 = 0.05;
-    let Components { axes, shares } = Components::new(standardised, 1, ROUNDS);
+    let Components { axes, shares } = Components::roughly(standardised, 1);
     let share = *shares.first()?;
     // Noise alone gives this share (Marchenko and Pastur 1967).
     let by_chance = ((standardised.n_genes() as f64).recip().sqrt() + ((axes.len() - 1) as f64).recip().sqrt()).powi(2);

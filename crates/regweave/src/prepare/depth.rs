@@ -1,7 +1,10 @@
 //! The depth of single cells, and what it does to their values beyond a factor.
 
+use rayon::prelude::*;
+
 use super::Work;
 use super::counts::{Moments, Sums};
+use super::naming::Gene;
 use super::profile::Rows;
 use crate::{random, simd, stats};
 
@@ -20,6 +23,41 @@ pub(super) fn totals(work: &Work) -> Vec<f64> {
     totals
 }
 
+/// A gene's mean count, and its weight in the estimate of depth.
+struct Trusted {
+    rate: f64,
+    weight: f64,
+}
+
+/// Weighs each gene by the inverse of its variance per count. One that is clearly more dispersed than usual loses the
+/// square of that ratio too, because what disperses it may be a module, which many genes would add up.
+fn trust(work: &Work, depths: &[f64]) -> Vec<Trusted> {
+    // Even the steadiest genes vary by a fifth beyond the noise of counting.
+    const LEAST_USUAL: f64 = 0.04;
+    let depth_sums = Sums::of(depths);
+    let fit = |gene: &Gene| {
+        let (mut counts, mut products) = (Sums::default(), 0.0);
+        work.each_non_zero(gene, |sample, count| {
+            counts.add(count);
+            products += count * depths[sample];
+        });
+        Moments::new(counts, products, depth_sums)
+    };
+    let fits: Vec<Moments> = work.genes.par_iter().with_min_len(work.genes_per_task()).map(fit).collect();
+    // A gene that makes up most of the totals follows them closely, so none is trusted beyond what is usual.
+    let middle = stats::median_of(fits.iter().map(|fit| fit.rate).filter(|&rate| rate > 0.0)).unwrap_or(f64::MAX);
+    let usual = stats::median_of(fits.iter().filter(|fit| fit.rate >= middle).map(|fit| fit.dispersion)).unwrap_or(0.0);
+    let weigh = |Moments { rate, dispersion }| {
+        if rate.is_nan() || rate <= 0.0 {
+            return Trusted { rate: 0.0, weight: 0.0 };
+        }
+        let error = (2.0 / depths.len() as f64).sqrt() / rate;
+        let excess = ((dispersion - 2.0 * error) / usual.max(LEAST_USUAL)).max(1.0);
+        Trusted { rate, weight: 1.0 / (1.0 + dispersion.max(usual) * rate) / excess.powi(2) }
+    };
+    fits.into_iter().map(weigh).collect()
+}
+
 /// Each sample's depth, with a mean of about 1, from counts too sparse to take logarithms of.
 ///
 /// Each gene counts by how precisely it tells depth, so neither a few abundant, variable genes nor a module set it.
@@ -30,29 +68,11 @@ pub(super) fn of_sparse_counts(work: &Work, seed: u64) -> Vec<f64> {
     let mut information = stats::mean(&depths).max(f64::MIN_POSITIVE);
     for _ in 0..ROUNDS {
         let rough: Vec<f64> = depths.iter().map(|depth| depth / information).collect();
-        let depth_sums = Sums::of(&rough);
-        let fit = |gene| {
-            let (mut counts, mut products) = (Sums::default(), 0.0);
-            work.each_non_zero(gene, |sample, count| {
-                counts.add(count);
-                products += count * rough[sample];
-            });
-            Moments::new(counts, products, depth_sums)
-        };
-        let fits: Vec<Moments> = work.genes.iter().map(fit).filter(|fit| fit.rate > 0.0).collect();
-        // A gene that makes up most of the totals follows them closely, so none is trusted beyond what is usual.
-        let middle = stats::median_of(fits.iter().map(|fit| fit.rate)).unwrap_or(0.0);
-        let usual = stats::median_of(fits.iter().filter(|fit| fit.rate >= middle).map(|fit| fit.dispersion));
-        let usual = usual.unwrap_or(0.0);
         depths.fill(0.0);
         information = f64::MIN_POSITIVE;
-        for gene in &work.genes {
-            let Moments { rate, dispersion } = fit(gene);
-            if rate > 0.0 {
-                let weight = 1.0 / (1.0 + dispersion.max(usual) * rate);
-                information += weight * rate;
-                work.each_non_zero(gene, |sample, count| depths[sample] += weight * count);
-            }
+        for (gene, Trusted { rate, weight }) in work.genes.iter().zip(trust(work, &rough)) {
+            information += weight * rate;
+            work.each_non_zero(gene, |sample, count| depths[sample] += weight * count);
         }
     }
     // Depth is estimated from the same counts, which makes residuals sum to zero and so correlate negatively.

@@ -12,7 +12,9 @@ mod depth;
 mod impute;
 mod naming;
 mod noise;
+mod offsets;
 mod options;
+mod pipeline;
 mod profile;
 mod samples;
 mod scales;
@@ -39,7 +41,7 @@ pub use work::SetAside;
 
 use crate::data::{Design, Expression, Layout, SampleSheet, Table, Values};
 use crate::{Context, Result, bad_input, examples};
-use naming::Gene;
+use pipeline::Pipeline;
 use profile::Rows;
 use samples::{Given, SampleModel};
 use transform::{Reader, Steps};
@@ -48,8 +50,6 @@ use work::Work;
 
 /// Sparse input with more values than this is prepared gene by gene whenever it is read, and never held densely.
 const MOST_DENSE_VALUES: usize = 20_000_000;
-/// Components to remove are taken from so many times the usual survey of genes.
-const SURVEYS_FOR_COMPONENTS: usize = 5;
 
 /// The result of [`prepare`].
 pub struct Prepared {
@@ -65,9 +65,6 @@ pub struct Prepared {
     /// What was done, for the summary.
     pub notes: Vec<String>,
 }
-
-/// What is done to a gene's values.
-type Change = Arc<dyn Fn(&Gene, &mut [f64]) + Send + Sync>;
 
 /// Makes an [`Expression`] of a [`Table`].
 ///
@@ -95,26 +92,27 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
     let sheet = sheet.as_ref();
     let mut check = Check::default();
 
-    // The values and the scales are judged by all rows, before any is filtered out.
+    // The values and the samples are judged by all rows, before any is filtered out.
     let (rows, values) = judge_values(&mut work, sheet, options, &mut check, context)?;
     let steps = Steps::new(&mut work, &rows, &values, (options, annotations.for_ranks), &mut check, context.seed)?;
-    let steps = Arc::new(steps);
+
     naming::select(&mut work, annotations)?;
     naming::resolve_duplicates(&mut work, options.duplicates)?;
     work.notes.extend(sheet.and_then(|sheet| sheet::unused_columns(sheet, options)));
     let covariates = sheet::covariates(sheet, &options.covariates, &mut work.notes)?;
     let profiles = work.set_aside_unusable(options)?;
     steps.check_domain(&work)?;
-    let filling_for = |reader| filling(&steps, reader, options.missing, &covariates, context.seed);
-    let transform_and_fill = filling_for(Reader::Method);
+    let (steps, covariates) = (Arc::new(steps), Arc::new(covariates));
+    let mut pipeline = Pipeline::new(Arc::clone(&steps), options.missing, Arc::clone(&covariates), context.seed);
 
     let mut design = sheet::design(sheet, &work.genes, &mut Vec::new())?;
     if design.perturbed.is_empty() && !values.are_cells {
         let layout = Layout { design, ..layout_of(&work) };
-        design = recognise_screen(expression_of(&work, layout, Some(&transform_and_fill))).layout().design.clone();
+        design = recognise_screen(pipeline.expression(&work, layout, Reader::Method)).layout().design.clone();
         check.screen = design.is_guessed;
     }
-    let knocked_out = design.is_guessed.then(|| sheet::naming_perturbed(sheet, &design, &work));
+    let with_guesses = design.is_guessed.then(|| sheet::naming_perturbed(sheet, &design, &work));
+
     let given = Given {
         names: &work.samples,
         subjects: sheet::subjects(sheet),
@@ -125,11 +123,14 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
         can_be_judged: !options.is_textbook() && !rows.is_panel() && !values.are_cells,
         are_cells: values.are_cells,
     };
-    let survey = |effort: usize| work.survey(&rows.surveyed(effort), &*transform_and_fill).finite();
+    let survey = |effort: usize| {
+        work.survey(&rows.surveyed(effort), |gene, row| pipeline.apply(gene, row, Reader::Method)).finite()
+    };
     let SampleModel { adjustment, dependence, spreads } =
-        SampleModel::new(&given, &survey(1), || survey(SURVEYS_FOR_COMPONENTS), options, &mut check, context)?;
+        SampleModel::new(&given, survey, options, &mut check, context)?;
+    let basis = adjustment.basis.clone();
+    pipeline.adjustment = Arc::new(adjustment);
 
-    let has_gaps = profiles.iter().any(|profile| profile.missing > 0);
     // In a screen, a gene that one knock-out switches on has been seen often enough.
     if options.guards(Guard::Rare) && !design.is_screen(work.samples.len()) {
         work.set_aside_rare(&profiles, values.are_cells);
@@ -137,31 +138,15 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
     if let Some(count) = options.top_genes {
         work.keep_most_variable(count, &steps);
     }
-    let mut first = (has_gaps || !steps.is_empty()).then_some(transform_and_fill);
-    if has_gaps && report_gaps(&mut work, options.missing) && options.missing == Missing::Pca {
-        work.rewrite(|gene, row| steps.apply(&gene.name, row, Reader::Method), context)?;
-        impute::by_components(&mut work, options, context)?;
-        first = None;
-    }
+    pipeline.settle_gaps(&mut work, profiles.iter().any(|profile| profile.missing > 0), options, context)?;
 
-    let basis = adjustment.basis.clone();
-    let changes = first.is_some() || !adjustment.changes_nothing();
-    let (for_user, for_methods) = (adjustment.clone(), adjustment);
-    let to_levels = after(first.as_ref().map(|_| filling_for(Reader::User)), move |row| for_user.apply_covariates(row));
-    let mut to_expression = changes.then(|| after(first, move |row| for_methods.apply(row)));
-    let sparse = matches!(*work.values, Values::Sparse(_)) && work.genes.len() * work.samples.len() > MOST_DENSE_VALUES;
     work.genes.sort_by_key(|gene| !gene.is_regulator);
-    let unchanged = expression_of(&work, layout_of(&work), Some(&to_levels));
-    if let Some(change) = to_expression.take_if(|_| !sparse) {
-        work.rewrite(&*change, context)?;
-    }
-    if changes {
-        work.set_aside_constant(|gene, row| to_expression.iter().for_each(|change| change(gene, row)));
-    }
-
+    let levels = pipeline.expression(&work, layout_of(&work), Reader::User);
+    let sparse = matches!(*work.values, Values::Sparse(_)) && work.genes.len() * work.samples.len() > MOST_DENSE_VALUES;
+    let pipeline = pipeline.run(&mut work, sparse, context)?;
     let layout = Layout {
         regulators: count_regulators(&work, annotations)?,
-        design: match &knocked_out {
+        design: match &with_guesses {
             Some(sheet) => Design { is_guessed: true, ..sheet::design(Some(sheet), &work.genes, &mut Vec::new())? },
             None => sheet::design(sheet, &work.genes, &mut work.notes)?,
         },
@@ -174,8 +159,8 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
         sparse,
         ..layout_of(&work)
     };
-    let levels = unchanged.restricted_to(layout.clone());
-    let expression = expression_of(&work, layout, to_expression.as_ref());
+    let levels = levels.restricted_to(layout.clone());
+    let expression = pipeline.expression(&work, layout, Reader::Method);
     check.effective_samples = expression.effective_samples();
     work.notes.extend(check.notes(work.samples.len()));
     Ok(Prepared { expression, levels, set_aside: work.set_aside, check, notes: work.notes })
@@ -241,32 +226,6 @@ fn judge_values(
     Ok((rows, model))
 }
 
-/// The transforms, and then the filling of a gene's gaps from its own values.
-fn filling(steps: &Arc<Steps>, reader: Reader, missing: Missing, covariates: &[f64], seed: u64) -> Change {
-    let (steps, covariates) = (Arc::clone(steps), covariates.to_vec());
-    Arc::new(move |gene, row| {
-        steps.apply(&gene.name, row, reader);
-        missing.fill(&gene.name, row, &covariates, seed);
-    })
-}
-
-/// `first`, if there is one, and then `second`.
-fn after(first: Option<Change>, second: impl Fn(&mut [f64]) + Send + Sync + 'static) -> Change {
-    Arc::new(move |gene, row| {
-        if let Some(first) = &first {
-            first(gene, row);
-        }
-        second(row);
-    })
-}
-
-/// Says how many values of the genes that are left are missing, and returns whether any is.
-fn report_gaps(work: &mut Work, missing: Missing) -> bool {
-    let gaps: usize = work.look(&work.genes, |_, row| row.iter().filter(|value| value.is_nan()).count()).iter().sum();
-    work.notes.extend((gaps > 0).then(|| format!("filled {gaps} missing values {}", missing.description())));
-    gaps > 0
-}
-
 fn count_regulators(work: &Work, annotations: &Annotations) -> Result<Option<usize>> {
     let count = annotations.regulators.as_ref().map(|_| work.genes.iter().filter(|gene| gene.is_regulator).count());
     if count == Some(0) {
@@ -284,15 +243,4 @@ fn layout_of(work: &Work) -> Layout {
         samples: work.samples.clone(),
         ..Layout::default()
     }
-}
-
-/// The genes that are still in. Each goes through `change` whenever it is read.
-fn expression_of(work: &Work, layout: Layout, change: Option<&Change>) -> Expression {
-    let (genes, values, change) = (work.genes.clone(), Arc::clone(&work.values), change.cloned());
-    Expression::new(layout, move |gene, row| {
-        genes[gene].read(&values, row);
-        if let Some(change) = &change {
-            change(&genes[gene], row);
-        }
-    })
 }

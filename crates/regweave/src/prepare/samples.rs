@@ -17,8 +17,8 @@ use crate::{Context, Result, bad_input, linalg};
 const WAVES: usize = 256;
 /// Along the pseudotime of cells it lies in a few, and the rest is the noise of counting, whose zeros the null should keep.
 const WAVES_OF_CELLS: usize = 16;
-/// The components to remove settle within so many rounds, unless they tie with the next ones.
-const ROUNDS: usize = 200;
+/// Components to remove are taken from so many times the usual survey, so that little of them is left in other genes.
+const SURVEYS_FOR_COMPONENTS: usize = 5;
 
 /// What is known of the samples before their values are judged.
 pub(super) struct Given<'a> {
@@ -99,7 +99,7 @@ impl<'a> Fit<'a> {
             self.adjustment.apply(gene);
             crate::stats::standardise(gene);
         });
-        let Components { axes, shares } = Components::new(&standardised, count, ROUNDS);
+        let Components { axes, shares } = Components::new(&standardised, count);
         linalg::extend_basis(&mut self.covariates, vec![1.0; n_samples]);
         for axis in axes.chunks(n_samples) {
             linalg::extend_basis(&mut self.covariates, self.adjustment.unweighted(axis));
@@ -155,15 +155,15 @@ impl<'a> Fit<'a> {
 }
 
 impl SampleModel {
-    /// Judges the samples by `survey`, and says in `check` what it found. Components to remove come from `more_genes`.
+    /// Judges the samples, and says in `check` what it found. `survey_of` gives a multiple of the usual survey.
     pub fn new(
         given: &Given,
-        survey: &Survey,
-        more_genes: impl FnOnce() -> Survey,
+        survey_of: impl Fn(usize) -> Survey,
         options: &Preparation,
         check: &mut Check,
         context: &Context,
     ) -> Result<Self> {
+        let survey = &survey_of(1);
         if survey.n_genes() == 0 {
             let adjustment = Adjustment::new(&given.weights, given.covariates, given.trend);
             return Ok(Self { adjustment, dependence: Dependence::default(), spreads: Vec::new() });
@@ -173,7 +173,7 @@ impl SampleModel {
             fit = fit.without_noise(check);
         }
         if options.remove_components > 0 {
-            fit = fit.without_components(options.remove_components, &more_genes(), check)?;
+            fit = fit.without_components(options.remove_components, &survey_of(SURVEYS_FOR_COMPONENTS), check)?;
         }
         let dependence = fit.dependence(options, check, context)?;
         if options.guards(Guard::Weights) {

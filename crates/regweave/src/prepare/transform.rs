@@ -3,7 +3,7 @@
 use super::check::Check;
 use super::counts::Depths;
 use super::profile::Rows;
-use super::scales::{Offsets, Scaling};
+use super::scales::{Scaling, depths, evident_scaling, to_median_scale};
 use super::values::{self, ValueModel};
 use super::{Guard, Preparation, ValueKind, Work, depth};
 use crate::stats::{self, normal_quantile};
@@ -61,50 +61,6 @@ fn resolve(options: &Preparation, model: &ValueModel, for_ranks: bool) -> Result
         bad_usage!("a --transform that uses depth needs raw values, so it must come first");
     }
     Ok(transforms)
-}
-
-/// The offsets of the logarithms to base 2 of linear values.
-fn offsets_of_linear(work: &Work, rows: &Rows) -> Option<Offsets> {
-    let logarithm = |value: &mut f64| *value = if *value > 0.0 { value.log2() } else { f64::NAN };
-    let logarithms = work.survey(&rows.surveyed(1), |_, row| row.iter_mut().for_each(logarithm));
-    (logarithms.n_genes() > 0).then(|| Offsets::new(&logarithms))
-}
-
-/// Each sample's depth, for values that are taken as counts.
-fn depths(work: &Work, rows: &Rows, model: &ValueModel, seed: u64) -> Vec<f64> {
-    match (!model.are_cells).then(|| offsets_of_linear(work, rows)).flatten() {
-        Some(offsets) => offsets.with_noise(&work.samples, seed).into_iter().map(f64::exp2).collect(),
-        None => depth::of_sparse_counts(work, seed),
-    }
-}
-
-/// The scaling that brings linear values from these `scales` to the median one.
-fn to_median_scale(scales: &[f64], check: &mut Check) -> Scaling {
-    let (middle, (least, most)) = (stats::median(&mut scales.to_vec()), stats::range(scales));
-    check.scales = Some([least / middle, most / middle]);
-    Scaling::Factors(scales.iter().map(|scale| middle / scale).collect())
-}
-
-/// The scaling of values other than counts, if their samples evidently differ in scale.
-fn evident_scaling(work: &Work, rows: &Rows, model: &ValueModel, check: &mut Check, seed: u64) -> Option<Scaling> {
-    if rows.is_panel() || model.kind == ValueKind::Cells {
-        return None;
-    }
-    if model.kind == ValueKind::Intensities {
-        let is_evident = model.are_cells || offsets_of_linear(work, rows)?.are_evident;
-        return is_evident.then(|| to_median_scale(&depths(work, rows, model, seed), check));
-    }
-    let floor = rows.lowest();
-    let has_floor = rows.profiles.iter().filter(|profile| profile.lowest == floor).count() > 1;
-    let leave_out_floor = |value: &mut f64| *value = if has_floor && *value == floor { f64::NAN } else { *value };
-    let logarithms = work.survey(&rows.surveyed(1), |_, row| row.iter_mut().for_each(leave_out_floor));
-    let offsets =
-        Some(Offsets::new(&logarithms)).filter(|offsets| offsets.are_evident)?.with_noise(&work.samples, seed);
-    check.scales = Some(stats::range(&offsets).into());
-    Some(match has_floor {
-        true => Scaling::AboveFloor { floor, factors: offsets.iter().map(|offset| (-offset).exp2()).collect() },
-        false => Scaling::Offsets(offsets),
-    })
 }
 
 /// Divides a gene's counts by about its level in the cells that detect it. That makes the pseudocount of the logarithm its

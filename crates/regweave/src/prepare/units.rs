@@ -8,9 +8,11 @@ use crate::measure::pairs::Pairs;
 use crate::measure::{Mapped, Vectors};
 use crate::{Context, Result, linalg, stats};
 
-/// A few large groups are conditions, and not copies: there must be room for so many units.
+/// A few large groups are conditions, and not copies: so many units must be left.
 const FEWEST_UNITS: usize = 6;
-const MOST_COPIES: usize = 12;
+/// The largest group of replicates, and of true copies such as a pooled reference in every batch.
+const MOST_REPLICATES: usize = 12;
+const MOST_COPIES: usize = 48;
 /// Every two samples are compared, so more than this are not.
 const MOST_SAMPLES: usize = 10_000;
 
@@ -116,23 +118,31 @@ pub(super) fn near_copies(standardised: &Survey, context: &Context) -> Result<Ve
     const REPLICATES: f64 = 0.8;
     const WIDESPREAD: f64 = 0.25;
     let (n_genes, n_samples) = (standardised.n_genes(), standardised.n_samples);
-    let largest = MOST_COPIES.min(n_samples / FEWEST_UNITS);
-    if largest < 2 || n_samples > MOST_SAMPLES {
+    let (most_replicates, most_copies) =
+        (MOST_REPLICATES.min(n_samples / FEWEST_UNITS), MOST_COPIES.min(n_samples / 3));
+    if most_replicates < 2 || n_samples > MOST_SAMPLES {
         return Ok(Vec::new());
     }
     let mut samples = linalg::transposed(&standardised.values, n_samples);
     samples.chunks_mut(n_genes).for_each(stats::normalise);
     let samples = Vectors::new(samples, n_genes);
     // As information, a negative correlation counts as none.
-    let neighbours = Pairs::new(&Mapped(&samples, &|_| {}), n_samples).nearest(&|_| largest, &context.inner())?;
-    let loose = isolated_groups(&neighbours, REPLICATES);
-    let is_widespread = loose.iter().map(Vec::len).sum::<usize>() as f64 >= WIDESPREAD * n_samples as f64;
-    Ok(if is_widespread { loose } else { isolated_groups(&neighbours, COPIES) })
+    let neighbours = Pairs::new(&Mapped(&samples, &|_| {}), n_samples).nearest(&|_| most_copies, &context.inner())?;
+    let held = |groups: &[Vec<usize>]| groups.iter().map(Vec::len).sum::<usize>();
+    let replicates = isolated_groups(&neighbours, REPLICATES, most_replicates);
+    let copies = isolated_groups(&neighbours, COPIES, most_copies);
+    Ok(if held(&replicates) as f64 >= WIDESPREAD * n_samples as f64 && held(&replicates) >= held(&copies) {
+        replicates
+    } else if n_samples - held(&copies) + copies.len() >= FEWEST_UNITS {
+        copies
+    } else {
+        isolated_groups(&neighbours, COPIES, most_replicates)
+    })
 }
 
-/// The largest groups in which each member is at most `ratio` times as far from the others as from any other sample.
-/// `neighbours` holds each sample's nearest, best first.
-fn isolated_groups(neighbours: &[Vec<Edge>], ratio: f64) -> Vec<Vec<usize>> {
+/// The largest groups, of up to `most`, in which each member is at most `ratio` times as far from the others as from any
+/// other sample. `neighbours` holds each sample's nearest, best first.
+fn isolated_groups(neighbours: &[Vec<Edge>], ratio: f64, most: usize) -> Vec<Vec<usize>> {
     let group_around = |sample: usize, size: usize| {
         let nearest = &neighbours[sample];
         // Exact copies are apart by rounding alone, which must not split them.
@@ -145,10 +155,10 @@ fn isolated_groups(neighbours: &[Vec<Edge>], ratio: f64) -> Vec<Vec<usize>> {
         })
     };
     let mut groups = Vec::new();
-    for (sample, nearest) in neighbours.iter().enumerate() {
+    for sample in 0..neighbours.len() {
         let is_mutual =
             |group: &Vec<usize>| group.iter().all(|&member| group_around(member, group.len()).as_ref() == Some(group));
-        let largest = (2..=nearest.len()).rev().filter_map(|size| group_around(sample, size)).find(is_mutual);
+        let largest = (2..=most).rev().filter_map(|size| group_around(sample, size)).find(is_mutual);
         groups.extend(largest.filter(|group| group[0] == sample));
     }
     groups

@@ -238,7 +238,10 @@ fn time_series() {
     };
     assert!(complaint(|at| if at == 7 { String::new() } else { (at % 100).to_string() }).contains("S8 has no time"));
     let with_replicates = own("dbn", &oscillator(1, |at| at, |at| (at % 100).max(1).to_string()));
-    assert_eq!((graph(&with_replicates).as_str(), &with_replicates.diagnostics["transitions"]), ("X>Y Y>X", &392.into()));
+    assert_eq!(
+        (graph(&with_replicates).as_str(), &with_replicates.diagnostics["transitions"]),
+        ("X>Y Y>X", &392.into())
+    );
     assert!(complaint(|at| (at % 100).pow(2).to_string()).contains("uneven: S2 to S3"));
 }
 

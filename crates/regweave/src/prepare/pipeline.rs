@@ -1,0 +1,89 @@
+//! What each gene goes through once the table has been judged: its transforms, the filling of gaps, and the adjustment.
+
+use std::sync::Arc;
+
+use super::adjustment::Adjustment;
+use super::naming::Gene;
+use super::transform::{Reader, Steps};
+use super::{Missing, Preparation, Work, impute};
+use crate::data::{Expression, Layout};
+use crate::{Context, Result};
+
+/// How a gene's gaps are filled from its own values.
+#[derive(Clone)]
+struct Filling {
+    missing: Missing,
+    covariates: Arc<Vec<f64>>,
+    seed: u64,
+}
+
+/// The stages that the stored values have yet to go through. The default has none.
+#[derive(Clone, Default)]
+pub(super) struct Pipeline {
+    steps: Option<Arc<Steps>>,
+    filling: Option<Filling>,
+    pub adjustment: Arc<Adjustment>,
+}
+
+impl Pipeline {
+    pub fn new(steps: Arc<Steps>, missing: Missing, covariates: Arc<Vec<f64>>, seed: u64) -> Self {
+        let steps = Some(steps).filter(|steps| !steps.is_empty());
+        Self { steps, filling: Some(Filling { missing, covariates, seed }), adjustment: Arc::default() }
+    }
+
+    pub fn apply(&self, gene: &Gene, row: &mut [f64], reader: Reader) {
+        if let Some(steps) = &self.steps {
+            steps.apply(&gene.name, row, reader);
+        }
+        if let Some(Filling { missing, covariates, seed }) = &self.filling {
+            missing.fill(&gene.name, row, covariates, *seed);
+        }
+        match reader {
+            Reader::Method => self.adjustment.apply(row),
+            Reader::User => self.adjustment.apply_covariates(row),
+        }
+    }
+
+    /// Says how many values are missing, if any `may` be. PCA needs all genes at once, so it fills the gaps now.
+    pub fn settle_gaps(&mut self, work: &mut Work, may: bool, options: &Preparation, context: &Context) -> Result<()> {
+        let count_gaps = |_: &Gene, row: &mut [f64]| row.iter().filter(|value| value.is_nan()).count();
+        let gaps: usize = if may { work.look(&work.genes, count_gaps).iter().sum() } else { 0 };
+        if gaps == 0 {
+            self.filling = None;
+            return Ok(());
+        }
+        if options.missing == Missing::Pca {
+            let transforms = Self { steps: self.steps.take(), ..Self::default() };
+            work.rewrite(|gene, row| transforms.apply(gene, row, Reader::Method), context)?;
+            impute::by_components(work, options, context)?;
+            self.filling = None;
+        }
+        work.notes.push(format!("filled {gaps} missing values {}", options.missing.description()));
+        Ok(())
+    }
+
+    /// Applies all stages to the stored values, unless those must stay `sparse`, and returns the stages that are left.
+    /// Sets aside the genes that become constant.
+    pub fn run(self, work: &mut Work, sparse: bool, context: &Context) -> Result<Self> {
+        if self.steps.is_none() && self.filling.is_none() && self.adjustment.changes_nothing() {
+            return Ok(self);
+        }
+        let left = if sparse {
+            self
+        } else {
+            work.rewrite(|gene, row| self.apply(gene, row, Reader::Method), context)?;
+            Self::default()
+        };
+        work.set_aside_constant(|gene, row| left.apply(gene, row, Reader::Method));
+        Ok(left)
+    }
+
+    /// The genes that are still in. Each goes through the stages whenever it is read.
+    pub fn expression(&self, work: &Work, layout: Layout, reader: Reader) -> Expression {
+        let (genes, values, pipeline) = (work.genes.clone(), Arc::clone(&work.values), self.clone());
+        Expression::new(layout, move |gene, row| {
+            genes[gene].read(&values, row);
+            pipeline.apply(&genes[gene], row, reader);
+        })
+    }
+}
