@@ -5,6 +5,9 @@ from pathlib import Path
 from statistics import geometric_mean, mean
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 import regweave
 
 # Each row's folders, the files of side information that the method gets, and the pairs that are judged.
@@ -27,6 +30,25 @@ SIMULATED: dict[str, dict[str, Any]] = {
     "simulated steady states": {"genes": 150, "samples": 150},
     "simulated counts": {"genes": 150, "samples": 1000, "kind": "counts"},
 }
+# The sets with regulator lists on which the consensus's default cut is judged.
+COMPENDIA = {
+    "B. subtilis": "bsubtilis/nicolas2012",
+    "PRECISE": "ecoli/precise278",
+    "DREAM5 simulated": "dream5/net1_insilico",
+    "DREAM5 E. coli": "dream5/net3_ecoli",
+}
+
+
+def cut_quality(folder: Path) -> float:
+    """The F1 of the consensus's default network, as a share of the best F1 along its ranking, on `known` pairs."""
+    data, regulators = next(folder.glob("expression.*")), folder / "regulators.txt"
+    edges = regweave.infer(data, "consensus", regulators=regulators, edges="all", quiet=True).edges
+    truth = pd.read_csv(folder / "truth.tsv", sep="\t").query("regulator != target")
+    judged = edges[edges["source"].isin(truth["regulator"]) & edges["target"].isin(truth["target"])]
+    is_true = pd.MultiIndex.from_frame(judged[["source", "target"]]).isin(pd.MultiIndex.from_frame(truth))
+    is_kept = judged["kept"].to_numpy() == 1
+    along = np.cumsum(is_true) / (np.arange(1, len(judged) + 1) + len(truth))
+    return float(is_true[is_kept].sum() / (is_kept.sum() + len(truth)) / along.max())
 
 
 def score(data: Any, truth: Any, label: str, pairs: str, **lists: Any) -> float:
@@ -65,6 +87,9 @@ def main(data: Path, labels: list[str]) -> None:
     print("\n| with side information | method | average precision |\n| --- | --- | --- |")
     for row, label in [*((row, "consensus") for row in ROWS if row not in GENIE3), (list(ROWS)[-1], "dbn")]:
         print(f"| {row} | `{label}` | {precision(data, label, row):.3f} |")
+    print("\n| set | F1 of the default network over the best F1 |\n| --- | --- |")
+    for name, folder in COMPENDIA.items():
+        print(f"| {name} | {cut_quality(data / folder):.2f} |")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,9 @@ import regweave
 Values = NDArray[np.float64]
 GENES, PAIRS, MODULE = 160, 25, 12
 # Genes are related if they are in the same family.
-FAMILIES = np.r_[np.repeat(np.arange(PAIRS), 2), np.full(MODULE, PAIRS), PAIRS + 1 + np.arange(GENES - 2 * PAIRS - MODULE)]
+FAMILIES = np.r_[
+    np.repeat(np.arange(PAIRS), 2), np.full(MODULE, PAIRS), PAIRS + 1 + np.arange(GENES - 2 * PAIRS - MODULE)
+]
 # These test at their `alpha`; the others that test hold 5%.
 STATED = dict.fromkeys(["correlation", "rn", "aracne", "c3net", "dcm", "mi-cmi"], 0.01)
 DEFAULT_RATE = 0.05
@@ -87,7 +89,9 @@ def intensities_with_zeros(random: Generator) -> Experiment:
 
 
 def bulk_counts(random: Generator) -> Experiment:
-    return Experiment(random.poisson(2 ** as_logs(random, biology(random, 70), level=7) * random.lognormal(0, 0.6, (70, 1))))
+    return Experiment(
+        random.poisson(2 ** as_logs(random, biology(random, 70), level=7) * random.lognormal(0, 0.6, (70, 1)))
+    )
 
 
 def cell_counts(random: Generator) -> Experiment:

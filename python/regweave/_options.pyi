@@ -55,6 +55,7 @@ class Options(TypedDict, total=False):
     entropy: str | None
     epsilon: float | Iterable[float] | None
     estimator: str | None
+    exclude_genes: object | None
     exhaustive: bool | None
     exogenous: object | None
     forbidden: object | None
@@ -80,6 +81,7 @@ class Options(TypedDict, total=False):
     min_score: float | None
     min_split: int | None
     missing: str | None
+    missing_value: str | None
     name_column: str | None
     names: object | None
     neighbours: int | None
@@ -91,6 +93,7 @@ class Options(TypedDict, total=False):
     power: float | None
     pseudocount: float | None
     quiet: bool | None
+    remove_components: int | None
     required: object | None
     resampling: str | None
     rule: str | None
@@ -114,4 +117,7 @@ class Options(TypedDict, total=False):
     transform: str | Iterable[str] | None
     trees: int | None
     unscaled: bool | None
+    values: str | None
     variant: str | None
+    where: str | None
+    without: str | Iterable[str] | None

@@ -170,9 +170,30 @@ def test_a_frame_with_genes_in_rows_is_not_taken_for_samples(demo):
 def test_doubtful_input_warns(demo):
     with pytest.warns(UserWarning, match="1 of 3 matched"):
         regweave.infer(demo, regulators=["G1", "Foo", "Bar"])
-    demo.loc["S7"] += 100
-    with pytest.warns(UserWarning, match="sample S7 holds most"):
-        regweave.prepare(demo)
+
+
+def test_the_check_of_the_samples_is_in_the_record(demo):
+    sound = regweave.infer(demo)
+    assert sound.record["model"]["weighted_down"] == [] and sound.record["model"]["values"] == "logged"
+    demo.loc["S7"] += np.random.default_rng(1).normal(0, 20, demo.shape[1])
+    flawed = regweave.infer(demo)
+    assert [name for name, _ in flawed.record["model"]["weighted_down"]] == ["S7"] and "S7" in str(flawed)
+    pairs = [set(zip(found.edges["source"], found.edges["target"], strict=True)) for found in (sound, flawed)]
+    assert len(pairs[0] & pairs[1]) > 0.85 * len(pairs[0] | pairs[1])
+
+
+def test_samples_and_genes_are_chosen_from_an_h5ad_as_from_its_object(demo):
+    obs = pd.DataFrame({"kind": ["T cell", "B", "NK"] * 50, "Subject": np.arange(150) // 6}, demo.index)
+    data = anndata.AnnData(demo, obs=obs)
+    data.write_h5ad("in.h5ad")
+    Path("out.txt").write_text("G1*\nG2\n")
+    words = ["--where", "kind=T cell", "--where", "kind=NK", "--exclude-genes", "out.txt", "--remove-components", 1]
+    done = run("infer", "spca", "in.h5ad", *words)
+    assert "keeps 100 of 150 samples" in done.stderr and "count 25 units" in done.stderr
+    network = regweave.infer(data, where={"kind": ["T cell", "NK"]}, exclude_genes=["G1*", "G2"], remove_components=1)
+    network.write("net.tsv")
+    assert Path("net.tsv").read_text() == done.stdout and len(network.genes) == 48
+    assert list(regweave.prepare(data, where="kind=B").index) == list(demo.index[1::3])
 
 
 def test_connect_marks_the_edges_that_it_adds(demo):

@@ -2,8 +2,12 @@
 
 import json
 import runpy
+import statistics
 
+import anndata
 import networkx
+import numpy as np
+import pandas as pd
 import pytest
 from conftest import ROOT, run
 
@@ -102,3 +106,41 @@ def test_the_tumour_workflow(public):
     folder = public / "bulk" / "tcga_mesothelioma"
     edges = regweave.infer(folder / "expression.tsv.gz", regulators=folder / "regulators.txt").edges
     assert len(edges) > 1000 and set(edges["source"]) <= set((folder / "regulators.txt").read_text().split())
+
+
+def halved_without_one_sample(values, edges):
+    """How many edges lose half their correlation when some one sample is left out."""
+    a, b = (values.loc[edges[end]].to_numpy() for end in ("source", "target"))
+    a, b, lost = a - a.mean(1, keepdims=True), b - b.mean(1, keepdims=True), a.shape[1] / (a.shape[1] - 1)
+    whole, without = zip(
+        *((p.sum(1)[:, None], p.sum(1)[:, None] - lost * p) for p in (a * b, a * a, b * b)), strict=True
+    )
+    r, reduced = (ab / np.sqrt(np.maximum(aa * bb, 1e-30)) for ab, aa, bb in (whole, without))
+    return int(((reduced / r).min(1) < 0.5).sum())
+
+
+@pytest.mark.parametrize("method", ["spca", "consensus"])
+def test_no_tumour_edge_rests_on_one_sample(public, method):
+    folder = public / "bulk" / "tcga_mesothelioma"
+    values = pd.read_csv(folder / "expression.tsv.gz", sep="\t", index_col=0)
+    edges = regweave.infer(values.T, method, regulators=folder / "regulators.txt").edges[:1000]
+    assert len(edges) == 1000 and halved_without_one_sample(values, edges) <= 2
+
+
+def test_no_edge_of_blood_cells_rests_on_a_few(public):
+    cells = anndata.read_h5ad(public / "cells" / "pbmc3k" / "counts.h5ad")
+    seen = pd.Series(np.asarray((cells.X > 0).sum(0)).ravel(), cells.var_names)
+    edges = regweave.infer(cells, "spca").edges[:1000]
+    assert len(edges) == 1000 and seen[pd.concat([edges["source"], edges["target"]])].min() >= 10
+
+
+def test_the_default_cut_is_near_the_best(public):
+    assert statistics.mean(ACCURACY["cut_quality"](public / folder) for folder in ACCURACY["COMPENDIA"].values()) >= 0.9
+
+
+def test_true_zeros_of_real_tables_are_not_gaps(public):
+    for folder in ("ecoli/precise278", "dream4/knockout100_1"):
+        path = next((public / folder).glob("expression.*"))
+        raw, prepared = pd.read_csv(path, sep="\t", index_col=0).T, regweave.prepare(path)
+        zeros = raw[prepared.columns].to_numpy() == 0
+        assert zeros.sum() >= 100 and (zeros == (prepared.to_numpy() == 0)).all()

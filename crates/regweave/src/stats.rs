@@ -38,6 +38,8 @@ pub(crate) fn median_of(values: impl IntoIterator<Item = f64>) -> Option<f64> {
 
 /// The median absolute deviation of a standard normal variable.
 pub(crate) const NORMAL_MAD: f64 = 0.6745;
+/// The relative standard error of a median absolute deviation, times the root of the number of values.
+pub(crate) const ERROR_OF_MAD: f64 = 1.17;
 
 /// The smallest and the largest value that is not NaN.
 pub(crate) fn range(values: &[f64]) -> (f64, f64) {
@@ -134,6 +136,12 @@ pub(crate) fn critical_correlation(alpha: f64, df: f64) -> f64 {
         if correlation_p_value(middle, df) >= alpha { low = middle } else { high = middle }
     }
     if alpha < 1.0 { low } else { 0.0 }
+}
+
+/// The size of Student's t whose two-sided p-value is `alpha`.
+pub(crate) fn critical_t(alpha: f64, df: f64) -> f64 {
+    let r = critical_correlation(alpha, df);
+    r * (df / (1.0 - r * r)).sqrt()
 }
 
 /// The number of ways to choose `size` of `count`.

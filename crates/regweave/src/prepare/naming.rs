@@ -153,7 +153,8 @@ fn exclude(list: &[String], work: &mut Work) {
     let reasons: Vec<Option<String>> =
         work.genes.iter().map(|gene| gene.aliases().any(is_listed).then(|| "in --exclude-genes".into())).collect();
     if reasons.iter().all(Option::is_none) {
-        work.notes.push(format!("warning: --exclude-genes names no gene of the table. {}", diagnose(list, work)));
+        let warning = format!("warning: --exclude-genes names no gene of the table. {}", diagnose(list, work));
+        work.notes.push(warning);
     }
     work.set_aside(reasons);
 }

@@ -6,8 +6,6 @@
 use super::survey::Survey;
 use crate::{linalg, stats};
 
-/// The standard error of the logarithm of a median absolute deviation, times the root of the number of values.
-const ERROR_OF_MAD: f64 = 1.17;
 /// Sound samples differ by this much through biology alone.
 const ORDINARY: f64 = 1.3;
 /// A sample is noisy if it is so many standard errors beyond that.
@@ -46,7 +44,7 @@ impl Noise {
         let usual = stats::median_of(levels.iter().flatten().copied())?;
         Some(Self {
             levels: levels.iter().map(|level| level.map_or(1.0, |level| level / usual)).collect(),
-            error: ERROR_OF_MAD / (n_genes as f64).sqrt(),
+            error: stats::ERROR_OF_MAD / (n_genes as f64).sqrt(),
         })
     }
 

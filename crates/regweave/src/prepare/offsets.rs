@@ -132,7 +132,10 @@ impl Offsets {
             logarithms.map(variance_and_departure).into_iter().unzip();
         let typical = stats::median(&mut variances);
         let shift = variance / (variance + typical) * (offsets.len() as f64).sqrt();
-        let spread_of_slopes = (stats::median(&mut departures) / NORMAL_MAD).powi(2) - typical / squares;
+        // The variance of the slopes less that of their errors, taken two standard errors too large.
+        let seen = (stats::median(&mut departures) / NORMAL_MAD).powi(2);
+        let uncertainty = 2.0 * stats::ERROR_OF_MAD / (departures.len() as f64).sqrt();
+        let spread_of_slopes = seen * (1.0 + 2.0 * uncertainty) - typical / squares;
         shift >= LEAST_SHIFT && spread_of_slopes < LARGEST_SPREAD_OF_SLOPES.powi(2)
     }
 

@@ -14,6 +14,9 @@ const RARITY: f64 = 1e7;
 /// Clipping must remove this share of the variance. Spikes with less add no more than that to any correlation, and are
 /// the ordinary tail of a skewed gene.
 const LEAST_SHARE: f64 = 0.15;
+/// If the handful still holds more than this share of the variance once clipped, the gene has nothing else to show, and
+/// is made constant.
+const MOST_LEFT: f64 = 0.5;
 
 /// The values between which a gene is held.
 #[derive(Clone, Copy)]
@@ -30,11 +33,8 @@ struct Criterion {
 
 impl Criterion {
     fn new(n_samples: usize) -> Option<Self> {
-        let (handful, df) = (HANDFUL.min(n_samples / 10), n_samples as f64 - 2.0);
-        (handful > 0).then(|| {
-            let r = stats::critical_correlation(1.0 / RARITY, df);
-            Self { handful, least_distance: r * (df / (1.0 - r * r)).sqrt() }
-        })
+        let handful = HANDFUL.min(n_samples / 10);
+        (handful > 0).then(|| Self { handful, least_distance: stats::critical_t(1.0 / RARITY, n_samples as f64 - 2.0) })
     }
 
     fn limits(&self, mut values: Vec<f64>) -> Option<Limits> {
@@ -59,7 +59,12 @@ impl Criterion {
         }
         let limits = Limits { low: centre - next, high: centre + next };
         values.iter_mut().for_each(|value| *value = value.max(limits.low).min(limits.high));
-        (squares(&values) < (1.0 - LEAST_SHARE) * all_squares).then_some(limits)
+        let left = squares(&values);
+        if left >= (1.0 - LEAST_SHARE) * all_squares {
+            return None;
+        }
+        let rests_on_handful = self.handful as f64 * next * next > MOST_LEFT * left;
+        Some(if rests_on_handful { Limits { low: centre, high: centre } } else { limits })
     }
 }
 
@@ -81,7 +86,9 @@ pub(crate) fn clip_spikes(data: &Expression) -> (Expression, Vec<usize>) {
     let mut spikes_in = vec![0; data.n_samples()];
     for (gene, Limits { low, high }) in spiky.iter().filter_map(|&gene| Some((gene, limits[gene]?))) {
         let values = data.gene(gene);
-        samples.iter().for_each(|&sample| spikes_in[sample] += usize::from(!(low..=high).contains(&values[sample])));
+        let distance = |sample: usize| (low - values[sample]).max(values[sample] - high);
+        let furthest = samples.iter().map(|&sample| distance(sample)).fold(0.0, f64::max);
+        samples.iter().for_each(|&sample| spikes_in[sample] += usize::from(distance(sample) > furthest / 2.0));
     }
     if spikes_in.iter().all(|&count| count < 2) {
         return (data.clone(), Vec::new());

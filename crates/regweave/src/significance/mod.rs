@@ -14,9 +14,11 @@
 //!
 //! Three front ends use the rule: [`Test`] for methods whose result is a test of all pairs, [`Chance`] for methods with
 //! a criterion of their own, and [`Evidence`] for the consensus, which has several tests of each edge.
+//! One of those, of a perturbation's effect, has a null of its own ([`moves`]).
 
 mod chance;
 mod evidence;
+mod moves;
 mod null;
 mod shuffle;
 mod test;
@@ -25,7 +27,8 @@ mod triplets;
 
 pub(crate) use chance::{Chance, PAIRS_PER_GENE, information_after};
 pub(crate) use evidence::{Evidence, Verdicts};
-pub(crate) use null::{Effort, Tail};
+pub(crate) use moves::MoveNoise;
+pub(crate) use null::Effort;
 pub use test::{Correction, Test};
 pub(crate) use test::{MOST_SIGNIFICANT, Tested};
 pub(crate) use tiers::PairNull;

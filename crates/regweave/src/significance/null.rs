@@ -76,7 +76,7 @@ impl Stage {
 
 /// What has been drawn of a null.
 #[derive(Default)]
-pub(crate) struct Tail {
+pub(super) struct Tail {
     /// From the smallest to the largest.
     stages: Vec<Stage>,
     /// The mean excess of the exponential that continues the draws.
@@ -84,14 +84,6 @@ pub(crate) struct Tail {
 }
 
 impl Tail {
-    /// The null that these values were drawn from. There must be some.
-    pub fn of(mut values: Vec<f64>) -> Self {
-        values.sort_unstable_by(|a, b| b.total_cmp(a));
-        let mut tail = Self::default();
-        tail.add(Stage { draws: values.len() as f64, top: values });
-        tail
-    }
-
     fn add(&mut self, stage: Stage) {
         let far = &stage.top[..stage.top.len().min(FITTED)];
         let excess = far.last().map_or(0.0, |last| crate::stats::mean(far) - last);

@@ -1,7 +1,9 @@
 use rand::{RngExt, SeedableRng};
 use regweave::data::{Edge, Expression, Network, SampleSheet, Table, Values};
-use regweave::prepare::{Annotations, prepare};
+use regweave::prepare::{Annotations, Prepared, prepare};
 use regweave::{Context, Edges, Request, methods, options};
+
+pub const PAIRS: usize = 10;
 
 pub struct Draw(pub rand_chacha::ChaCha8Rng);
 
@@ -22,6 +24,19 @@ impl Draw {
         self.uniforms(count).iter().map(|value| value.round()).collect()
     }
 
+    pub fn poisson(&mut self, mean: f64) -> f64 {
+        self.0.sample(rand_distr::Poisson::new(mean).unwrap())
+    }
+
+    /// Standard normal genes, of which the first ten pairs correlate by 0.9.
+    pub fn paired(&mut self, genes: usize, samples: usize) -> Vec<Vec<f64>> {
+        let mut rows: Vec<Vec<f64>> = (0..genes).map(|_| self.normals(samples)).collect();
+        for first in (0..2 * PAIRS).step_by(2) {
+            rows[first + 1] = (0..samples).map(|at| 0.9 * rows[first][at] + 0.436 * rows[first + 1][at]).collect();
+        }
+        rows
+    }
+
     /// Independent genes whose values are `shape` of a normal draw.
     pub fn noise(&mut self, genes: usize, samples: usize, shape: fn(f64) -> f64) -> Table {
         let values = self.normals(genes * samples).into_iter().map(shape).collect();
@@ -35,6 +50,26 @@ pub fn words(text: &str) -> Vec<String> {
 
 pub fn table(genes: &str, rows: &[Vec<f64>]) -> Table {
     Table::new(words(genes), Table::numbered("S", rows[0].len()), Values::Dense(rows.concat())).unwrap()
+}
+
+/// A table whose genes are named by their numbers from 0.
+pub fn numbered(rows: &[Vec<f64>]) -> Table {
+    table(&(0..rows.len()).map(|gene| format!("{gene:04} ")).collect::<String>(), rows)
+}
+
+/// `rows` with each value replaced by what `change` makes of its gene, its sample and itself.
+pub fn changed(rows: &[Vec<f64>], mut change: impl FnMut(usize, usize, f64) -> f64) -> Vec<Vec<f64>> {
+    let mut rows = rows.to_vec();
+    for (gene, row) in rows.iter_mut().enumerate() {
+        row.iter_mut().enumerate().for_each(|(sample, value)| *value = change(gene, sample, *value));
+    }
+    rows
+}
+
+/// The kept pairs of a [`numbered`] table.
+pub fn kept_pairs(network: &Network) -> std::collections::BTreeSet<(usize, usize)> {
+    let number = |gene: u32| network.genes[gene as usize].parse().unwrap();
+    network.kept_edges().map(|edge| (number(edge.pair().0), number(edge.pair().1))).collect()
 }
 
 pub fn rows(table: &Table) -> Vec<Vec<f64>> {
@@ -56,8 +91,13 @@ pub fn sheet(samples: &[String], columns: &[(&str, &dyn Fn(usize) -> String)]) -
     })
 }
 
+pub fn attempt(table: Table, annotations: &Annotations, options: &str) -> Result<Prepared, String> {
+    prepare(table, annotations, &options::parse(&words(options)).unwrap(), &Context::default())
+        .map_err(|error| error.to_string())
+}
+
 pub fn prepared_with(table: Table, annotations: &Annotations, options: &str) -> Expression {
-    prepare(table, annotations, &options::parse(&words(options)).unwrap(), &Context::default()).unwrap().expression
+    attempt(table, annotations, options).unwrap().expression
 }
 
 pub fn prepared(table: Table) -> Expression {

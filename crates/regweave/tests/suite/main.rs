@@ -3,6 +3,8 @@
 mod common;
 mod estimators;
 mod evaluation;
+mod flaws;
+mod harmless;
 mod planted;
 mod preparation;
 mod reference;

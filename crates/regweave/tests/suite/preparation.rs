@@ -1,14 +1,8 @@
 use rand::RngExt;
 use regweave::data::{Sparse, Table, Values};
-use regweave::prepare::{Annotations, Prepared, prepare};
-use regweave::{Context, options};
+use regweave::prepare::{Annotations, Prepared};
 
 use crate::common::*;
-
-fn attempt(table: Table, annotations: &Annotations, options: &str) -> Result<Prepared, String> {
-    prepare(table, annotations, &options::parse(&words(options)).unwrap(), &Context::default())
-        .map_err(|error| error.to_string())
-}
 
 fn repeated() -> Table {
     table("A B A", &[vec![1.0, 2.0, 3.0, f64::NAN], vec![1.0, 0.0, 1.0, 0.5], vec![3.0, 8.0, 1.0, 4.0]])
@@ -143,13 +137,17 @@ fn codes_are_not_counts_and_depth_comes_before_filters() {
     assert_eq!(some.gene(0), prepared(poisson(60, 50, 5.0)).gene(0));
 }
 
+fn as_sparse(dense: &Table) -> Table {
+    let (values, width) = (rows(dense).concat(), dense.samples.len());
+    let entries = values.iter().zip(0u32..).filter(|(value, _)| **value != 0.0);
+    let entries = entries.map(|(&value, at)| (at / width as u32, at % width as u32, value));
+    Table { values: Values::Sparse(Sparse::from_entries(entries, dense.genes.len(), width)), ..dense.clone() }
+}
+
 #[test]
 fn sparse_input_gives_what_dense_input_gives() {
     let dense = poisson(50, 200, 0.3);
-    let values = rows(&dense).concat();
-    let entries =
-        values.iter().zip(0u32..).filter(|(value, _)| **value != 0.0).map(|(&value, at)| (at / 200, at % 200, value));
-    let sparse = Table { values: Values::Sparse(Sparse::from_entries(entries, 50, 200)), ..dense.clone() };
+    let sparse = as_sparse(&dense);
     assert_eq!(all("correlation", &prepared(sparse)).edges, all("correlation", &prepared(dense)).edges);
 }
 
@@ -215,4 +213,35 @@ fn rounded_logarithms_are_not_counts() {
     let cycles = Draw::new(9).noise(30, 20, |x| (25.0 + 2.0 * x).round());
     let data = prepared(cycles.clone());
     assert_eq!(data.gene(data.number("G1").unwrap()), rows(&cycles)[0]);
+}
+
+#[test]
+fn where_chooses_samples_before_anything_is_judged() {
+    let whole = poisson(60, 90, 0.5);
+    let columns: [(&str, &dyn Fn(usize) -> String); 2] =
+        [("Tissue", &|at| ["liver", "lung", "skin"][at % 3].into()), ("dose", &|at| format!("{}.0", at % 2))];
+    let annotations = Annotations { sheet: sheet(&whole.samples, &columns), ..Default::default() };
+    let wanted: Vec<usize> = (0..90).filter(|at| at % 3 != 1 && at % 2 == 1).collect();
+    let part = Table {
+        samples: wanted.iter().map(|&at| whole.samples[at].clone()).collect(),
+        values: Values::Dense(rows(&whole).iter().flat_map(|row| wanted.iter().map(|&at| row[at])).collect()),
+        ..whole.clone()
+    };
+    for table in [as_sparse(&whole), whole.clone()] {
+        let chosen = prepared_with(table, &annotations, "--where=tissue=liver --where=dose=1 --where=tissue=skin");
+        assert_eq!(chosen.layout().samples, part.samples);
+        assert_eq!(all("correlation", &chosen).edges, all("correlation", &prepared(part.clone())).edges);
+    }
+    let refusal = |annotations, options| attempt(whole.clone(), annotations, options).err().unwrap();
+    assert!(refusal(&annotations, "--where=tissue=Liver").contains("which holds liver, lung, skin"));
+    assert!(refusal(&annotations, "--where=organ=liver").contains("no column `organ`"));
+    assert!(refusal(&Default::default(), "--where=tissue=liver").contains("--samples"));
+}
+
+#[test]
+fn excluded_genes_are_set_aside_by_name_or_beginning() {
+    let table = Table { genes: words("RPL3 RPL4 MT-CO1 MTOR TP53"), ..Draw::new(1).noise(5, 8, |x| x) };
+    let excluding = |list| Annotations { excluded: Some(words(list)), ..Default::default() };
+    assert_eq!(prepared_with(table.clone(), &excluding("RPL* MT-* TP5"), "").genes(), ["MTOR", "TP53"]);
+    assert!(attempt(table, &excluding("tp53"), "").unwrap().notes.join(" ").contains("differ in letter case"));
 }

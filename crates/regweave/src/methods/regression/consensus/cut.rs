@@ -13,6 +13,8 @@ pub(super) struct Ranking<'a> {
     /// Target by target, a score for every regulator.
     pub scores: &'a [f32],
     pub regulators: usize,
+    /// Whether the user named the regulators.
+    pub has_list: bool,
     pub verdicts: &'a Verdicts,
 }
 
@@ -30,6 +32,21 @@ impl Ranking<'_> {
         Top::ranked([top.unsorted()], count)
     }
 
+    /// The best `count` edges that are wanted. The prior on regulators would give all places to a few hubs, so the best
+    /// edge of each regulator that the user named is among them, as far as there is room.
+    fn likeliest(&self, count: usize, is_wanted: impl Fn(&Edge) -> bool) -> Vec<Edge> {
+        let mut firsts: Vec<Option<Edge>> = vec![None; self.regulators];
+        for edge in self.edges().filter(|edge| self.has_list && is_wanted(edge)) {
+            let first = firsts[edge.ends().0].get_or_insert(edge);
+            if edge.rank(first).is_lt() {
+                *first = edge;
+            }
+        }
+        let reserved = Top::ranked([firsts.iter().flatten().copied().collect()], count);
+        let others = self.best(count - reserved.len(), |edge| is_wanted(edge) && firsts[edge.ends().0] != Some(*edge));
+        Top::ranked([reserved, others], count)
+    }
+
     /// `network` with the default edges, which are kept, among the best `listed`.
     pub fn network(&self, listed: usize, mut network: Network) -> Network {
         let (rule, n_genes) = (self.verdicts.rule, self.scores.len() / self.regulators);
@@ -44,7 +61,7 @@ impl Ranking<'_> {
         let most = EDGES_PER_GENE * regulated;
         let level = rule.level_for(most);
         let p_value = |edge: &Edge| self.verdicts.p_value(edge.ends());
-        let best = Network::of(self.best(most, |edge| is_significant(edge) && p_value(edge) <= level));
+        let best = Network::of(self.likeliest(most, |edge| is_significant(edge) && p_value(edge) <= level));
         let mut own = rule.hold(best, |_, edge| p_value(edge));
         own.drop_unkept();
 

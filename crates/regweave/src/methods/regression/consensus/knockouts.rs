@@ -1,7 +1,7 @@
 //! Evidence from perturbed genes: how far each other gene moves when one is knocked out, knocked down or overexpressed.
 
 use crate::data::Expression;
-use crate::significance::Tail;
+use crate::significance::MoveNoise;
 use crate::simd::add_scaled;
 use crate::stats;
 
@@ -18,9 +18,20 @@ fn distances(mut values: Vec<f64>, counts: impl Fn(usize) -> bool) -> Vec<f64> {
     values.iter().map(|value| (value - centre) / deviation).collect()
 }
 
+/// The size that three quarters of a gene's `distances` stay below. Unlike its standard deviation, its own effects do not
+/// raise that. A gene that mostly sits on its floor gets a least one.
+fn usual_move(distances: &[f64]) -> f64 {
+    const LEAST: f64 = 0.1;
+    stats::quantile(&mut distances.iter().map(|distance| distance.abs()).collect::<Vec<_>>(), 0.75).max(LEAST)
+}
+
 pub(super) struct Knockouts {
     /// Per regulator that was perturbed, how far each gene moved, in standard errors; its own entry is how far it did.
     shifts: Vec<Option<Vec<f64>>>,
+    /// Per regulator, in how many samples it was perturbed.
+    sample_counts: Vec<usize>,
+    /// Per gene, its [`usual_move`].
+    usual_moves: Vec<f64>,
     n_samples: usize,
 }
 
@@ -41,14 +52,16 @@ impl Knockouts {
                 let count = samples.len() as f64;
                 (samples.iter().map(|&sample| distances[sample]).sum::<f64>() - (count - 1.0) * offset) / count.sqrt()
             };
-            sources.iter().map(|&source| shift(&samples_of[source])).collect::<Vec<f64>>()
+            (sources.iter().map(|&source| shift(&samples_of[source])).collect::<Vec<f64>>(), usual_move(&distances))
         });
+        let (by_target, usual_moves): (Vec<Vec<f64>>, Vec<f64>) = by_target.into_iter().unzip();
         let mut shifts = vec![None; data.n_regulators()];
         sources
             .iter()
             .enumerate()
             .for_each(|(at, &source)| shifts[source] = Some(by_target.iter().map(|shifts| shifts[at]).collect()));
-        Self { shifts, n_samples: data.n_samples() }
+        let sample_counts = samples_of.iter().map(Vec::len).collect();
+        Self { shifts, sample_counts, usual_moves, n_samples: data.n_samples() }
     }
 
     pub fn count(&self) -> usize {
@@ -64,35 +77,21 @@ impl Knockouts {
         self.shifts[regulator].as_ref().map_or(0.0, |shifts| shifts[target] * own_shift(shifts, regulator).signum())
     }
 
-    /// The information that a move of `distance` standard deviations stands for: that of its correlation with the sample.
-    /// A power law in the noise is an exponential tail in this.
-    fn information(&self, distance: f64) -> f64 {
-        stats::gaussian_information(distance / (self.n_samples as f64).sqrt())
-    }
-
-    /// The noise, as the moves of unperturbed genes in the quieter half of the samples: most perturbations move few
-    /// genes. Half of the genes say which samples are quiet and the other half give the moves, and then the other way
-    /// round, so that no move is left out for being large.
-    pub fn noise(&self, data: &Expression, perturbed: &[Vec<usize>]) -> Tail {
-        const MOST_VALUES: usize = 2_000_000;
+    /// The noise of the moves, in units of each gene's usual move.
+    pub fn noise(&self, data: &Expression, perturbed: &[Vec<usize>]) -> Option<MoveNoise> {
+        // Enough for the far quantile that the fit needs.
+        const MOST_VALUES: usize = 1_000_000;
         let n_genes = (MOST_VALUES / self.n_samples).clamp(2, data.n_genes());
         let moves_of = |at: usize| {
             let gene = at * data.n_genes() / n_genes;
             let is_free = |sample: usize| !perturbed[sample].contains(&gene);
-            let distances = distances(data.gene(gene), is_free).into_iter().enumerate();
-            distances.map(|(sample, distance)| is_free(sample).then(|| self.information(distance))).collect()
+            let size = |(sample, distance): (usize, f64)| match is_free(sample) {
+                true => distance.abs() / self.usual_moves[gene],
+                false => f64::NAN,
+            };
+            distances(data.gene(gene), is_free).into_iter().enumerate().map(size).collect()
         };
-        let moves: Vec<Vec<Option<f64>>> = (0..n_genes).map(moves_of).collect();
-        // One value of no move, so that the null is never empty.
-        let mut noise = vec![0.0];
-        for half in 0..2 {
-            let unrest = |sample: usize| moves.iter().skip(half).step_by(2).filter_map(|gene| gene[sample]).sum();
-            let order = stats::sorted_order(&(0..self.n_samples).map(unrest).collect::<Vec<f64>>());
-            for gene in moves.iter().skip(1 - half).step_by(2) {
-                noise.extend(order[..self.n_samples.div_ceil(2)].iter().filter_map(|&sample| gene[sample]));
-            }
-        }
-        Tail::of(noise)
+        MoveNoise::new(&(0..n_genes).map(moves_of).collect::<Vec<_>>())
     }
 
     /// Whether the regulator was perturbed and clearly moved itself; otherwise its samples show nothing.
@@ -100,14 +99,12 @@ impl Knockouts {
         self.shifts[regulator].as_ref().is_some_and(|shifts| shifts[regulator].abs() >= CLEAR)
     }
 
-    /// The chance of so large a move under `noise`. The mean of several samples is nearer to Gaussian than one sample is,
-    /// so the larger of the two chances holds for any number.
-    pub fn p_value(&self, (regulator, target): (usize, usize), noise: &Tail) -> f64 {
+    /// The chance of so large a mean move: through one far sample under `noise`, or through many as if they were Gaussian.
+    pub fn p_value(&self, (regulator, target): (usize, usize), noise: &MoveNoise) -> f64 {
         let Some(shifts) = &self.shifts[regulator] else { return 1.0 };
-        let information = self.information(shifts[target]);
-        let gaussian =
-            stats::correlation_p_value(stats::gaussian_correlation(information), self.n_samples as f64 - 2.0);
-        noise.p_value(information).max(gaussian)
+        let (count, n_samples) = (self.sample_counts[regulator], self.n_samples as f64);
+        let through_one = noise.p_value(shifts[target] * (count as f64).sqrt() / self.usual_moves[target], count);
+        through_one.max(stats::correlation_p_value(shifts[target] / n_samples.sqrt(), n_samples - 2.0))
     }
 
     /// By what factor each edge from `regulator` gains. That is about the squared move, less where the move is explained

@@ -167,8 +167,9 @@ impl Consensus {
         if let Some((steps, lagged)) = time {
             evidence.add_lagged(steps, lagged, context)?;
         }
-        if let Some(knockouts) = knockouts.filter(|_| !data.layout().design.is_guessed) {
-            let noise = knockouts.noise(data, &data.layout().design.perturbed);
+        if let Some(knockouts) = knockouts.filter(|_| !data.layout().design.is_guessed)
+            && let Some(noise) = knockouts.noise(data, &data.layout().design.perturbed)
+        {
             for regulator in (0..data.n_regulators()).filter(|&regulator| knockouts.is_testable(regulator)) {
                 evidence.add_source(regulator, |target| knockouts.p_value((regulator, target), &noise));
             }
@@ -236,7 +237,9 @@ impl Method for Consensus {
         if let Some(knockouts) = &knockouts {
             weigh_by_effects(&mut scores, regulators, knockouts);
         }
-        let mut network = cut::Ranking { scores: &scores, regulators, verdicts: &verdicts }.network(listed, network);
+        let has_list = job.data.layout().regulators.is_some();
+        let ranking = cut::Ranking { scores: &scores, regulators, has_list, verdicts: &verdicts };
+        let mut network = ranking.network(listed, network);
         for edge in &mut network.edges {
             *edge = edge.signed(effect(edge, lagged.as_ref(), knockouts.as_ref()));
         }
