@@ -64,6 +64,12 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     vectorised!(reduce(a, b, 0.0, |a, b| a * b, |a, b| a + b))
 }
 
+/// The sum of the `values` whose partner in `signs` is above 0.
+#[inline(always)]
+pub(crate) fn sum_where_positive(values: &[f64], signs: &[f64]) -> f64 {
+    reduce(values, signs, 0.0, |value, sign| if sign > 0.0 { value } else { 0.0 }, |a, b| a + b)
+}
+
 #[inline(always)]
 pub(crate) fn sum(values: &[f64]) -> f64 {
     reduce(values, values, 0.0, |a, _| a, |a, b| a + b)

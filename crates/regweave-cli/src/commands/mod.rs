@@ -36,7 +36,7 @@ enum Others {
     /// Write a page for networks that were inferred earlier
     #[command(before_help = "Examples:\n  regweave report network.tsv -o network.html")]
     Report(evaluate::Report),
-    /// Write the data as a method would see them
+    /// Write the data once they are transformed, filtered and corrected, and check the samples
     #[command(before_help = "Examples:\n  regweave prepare counts.h5ad --top-genes 2000 -o prepared.tsv")]
     Prepare(Box<prepare::Prepare>),
     /// Make a network and data from it

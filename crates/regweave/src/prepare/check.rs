@@ -63,7 +63,9 @@ impl Check {
                 Some(ValueKind::Logged) => format!("offsets from {least:.2} to {most:+.2}"),
                 _ => format!("{least:.2} to {most:.2} times the median"),
             };
-            notes.push(format!("samples: their scales differ ({range}), and were evened out"));
+            notes.push(format!(
+                "samples: their scales differ ({range}), and were evened out; --without scales overrules this"
+            ));
         }
         if self.depth_trend {
             notes.push(

@@ -27,6 +27,30 @@ impl Components {
         Self::iterated(standardised, count, 4)
     }
 
+    /// The axes to regress out of the `standardised` genes that they came from.
+    ///
+    /// An axis takes the genes' noise along its loadings with it, so that what is left correlates. Among few genes in many
+    /// `samples` that would show in a test; there the axis gets noise, which leaves as much as any other direction has.
+    pub fn axes_to_remove(&self, standardised: &Survey, samples: &[String], seed: u64) -> Vec<f64> {
+        // In standard errors of a correlation.
+        const HARMLESS: f64 = 0.5;
+        let (count, n_samples) = (self.shares.len(), samples.len() as f64);
+        let other_share = (1.0 - self.shares.iter().sum::<f64>()) / (standardised.n_genes() - count) as f64;
+        let mut axes = self.axes.clone();
+        for (number, (axis, share)) in axes.chunks_mut(samples.len()).zip(&self.shares).enumerate() {
+            let mut loadings = standardised.map(|gene| simd::dot(gene, axis));
+            stats::normalise(&mut loadings);
+            let left_correlation: f64 = loadings.iter().map(|loading| loading.powi(4)).sum();
+            if left_correlation * (count as f64 * n_samples).sqrt() > HARMLESS {
+                let deviation = (other_share / (share - other_share).max(1e-12) / n_samples).sqrt();
+                for (value, sample) in axis.iter_mut().zip(samples) {
+                    *value += deviation * random::normal_of(seed, &format!("component {number}"), sample);
+                }
+            }
+        }
+        axes
+    }
+
     /// By at most so many `rounds` of subspace iteration.
     fn iterated(standardised: &Survey, count: usize, rounds: usize) -> Self {
         // An axis whose share changes by less in a round has settled.

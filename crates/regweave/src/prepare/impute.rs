@@ -134,6 +134,9 @@ impl Completion<'_> {
             .for_each(|_| linalg::extend_basis(&mut axes, (0..n).map(|_| random::normal(&mut stream)).collect()));
         for round in 0..MOST_ROUNDS {
             self.context.check_cancelled()?;
+            if axes.is_empty() {
+                bad_input!("the values are too large or too small for PCA. Use --transform log, or another --missing");
+            }
             let blocks = values.par_chunks_mut(BLOCK * n).zip(self.gaps.par_chunks(BLOCK));
             let (mut products, mut squares, mut change) = (vec![0.0; axes.len()], 0.0, 0f64);
             for part in blocks.map(|(block, gaps)| self.refill(block, gaps, &axes, &shrinkage)).collect::<Vec<_>>() {

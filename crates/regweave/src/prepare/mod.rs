@@ -201,13 +201,11 @@ fn judge_values(
     context: &Context,
 ) -> Result<(Rows, ValueModel)> {
     let mut rows = Rows::new(work);
-    // A count of 0 is a count, and so is the 0 of a gene that was knocked out.
-    let may_guess = !options.is_textbook()
-        && !matches!(options.values, Some(ValueKind::Counts | ValueKind::Cells))
-        && sheet.is_none_or(|sheet| sheet.column("perturbed").is_none());
+    let may_guess = !options.is_textbook() && !matches!(options.values, Some(ValueKind::Counts | ValueKind::Cells));
+    let has_perturbations = sheet.is_some_and(|sheet| sheet.column("perturbed").is_some());
     check.missing_value = match &options.missing_value {
         Some(given) => given.parse().ok(),
-        None if may_guess && values::zeros_are_gaps(work, &rows) => {
+        None if may_guess && values::zeros_are_gaps(work, &rows, has_perturbations) => {
             work.notes.push(
                 "values: 0 lies far below all others, so it is taken as missing; --missing-value none overrules this"
                     .into(),
@@ -222,7 +220,7 @@ fn judge_values(
     }
     let model = ValueModel::new(work, &rows, options, check.missing_value == Some(0.0));
     (check.values, check.cells) = (Some(model.kind), model.are_cells);
-    work.notes.extend(model.notes(work, &rows, options));
+    work.notes.extend(model.note(&rows, options));
     Ok((rows, model))
 }
 

@@ -13,6 +13,11 @@ const CLEARLY: f64 = 5.0;
 /// With fewer samples the genes' own deviations are too uncertain to judge one by.
 const FEWEST_SAMPLES: usize = 6;
 
+/// The median size of the values that are not NaN, if it is above 0.
+fn typical_size(values: impl Iterator<Item = f64>) -> Option<f64> {
+    stats::median_of(values.map(f64::abs)).filter(|&size| size > 0.0)
+}
+
 pub(super) struct Noise {
     /// Per sample, as a multiple of the median sample's.
     levels: Vec<f64>,
@@ -31,27 +36,55 @@ impl Noise {
         if restoring.iter().filter(|factor| !factor.is_nan()).count() < FEWEST_SAMPLES {
             return None;
         }
-        let distances = residuals.changed(|gene| {
+        let deviations = residuals.changed(|gene| {
             let centre = stats::median(&mut gene.to_vec());
-            gene.iter_mut().zip(&restoring).for_each(|(value, factor)| *value = (*value - centre).abs() * factor);
-            let usual = stats::median_of(gene.iter().copied()).filter(|&usual| usual > 0.0).unwrap_or(f64::NAN);
-            gene.iter_mut().for_each(|distance| *distance /= usual);
+            gene.iter_mut().zip(&restoring).for_each(|(value, factor)| *value = (*value - centre) * factor);
+            let usual = typical_size(gene.iter().copied()).unwrap_or(f64::NAN);
+            gene.iter_mut().for_each(|deviation| *deviation /= usual);
         });
-        let n_genes = distances.genes().filter(|gene| gene.iter().any(|distance| !distance.is_nan())).count();
+        let n_genes = deviations.genes().filter(|gene| gene.iter().any(|deviation| !deviation.is_nan())).count();
+        // Samples take the place of genes here.
         let by_sample =
-            Survey { values: linalg::transposed(&distances.values, n_samples), n_samples: distances.n_genes() };
-        let levels = by_sample.map(|sample| stats::median_of(sample.iter().copied()).filter(|&level| level > 0.0));
+            Survey { values: linalg::transposed(&deviations.values, n_samples), n_samples: deviations.n_genes() };
+        let levels = by_sample.map(|sample| typical_size(sample.iter().copied()));
         let usual = stats::median_of(levels.iter().flatten().copied())?;
-        Some(Self {
+        let mut noise = Self {
             levels: levels.iter().map(|level| level.map_or(1.0, |level| level / usual)).collect(),
             error: stats::ERROR_OF_MAD / (n_genes as f64).sqrt(),
-        })
+        };
+        noise.spare_conditions(&by_sample.genes().collect::<Vec<_>>(), usual);
+        Some(noise)
+    }
+
+    /// The level above which a sample is clearly noisy.
+    fn noisy(&self) -> f64 {
+        ORDINARY * (CLEARLY * self.error).exp()
+    }
+
+    /// More than a handful of samples that lie far out together, and agree as sound samples do, are a condition. They get
+    /// the usual level. `samples` holds each one's deviations, whose `usual` size is given.
+    fn spare_conditions(&mut self, samples: &[&[f64]], usual: f64) {
+        const FEWEST_PEERS: usize = 3;
+        // Peers have about the same level, so each sample is compared with so many on either side of its own.
+        const COMPARED: usize = 15;
+        let mut far_out = stats::sorted_order(&self.levels);
+        far_out.retain(|&sample| self.levels[sample] > ORDINARY);
+        let agree = |a: usize, b: usize| {
+            let apart = typical_size(samples[a].iter().zip(samples[b]).map(|(a, b)| a - b)).unwrap_or(0.0);
+            apart < ORDINARY * std::f64::consts::SQRT_2 * usual
+        };
+        for (rank, &sample) in far_out.iter().enumerate() {
+            let beside = &far_out[rank.saturating_sub(COMPARED)..far_out.len().min(rank + COMPARED + 1)];
+            let mut peers = beside.iter().filter(|&&other| other != sample && agree(sample, other));
+            if self.levels[sample] > self.noisy() && peers.nth(FEWEST_PEERS - 1).is_some() {
+                self.levels[sample] = 1.0;
+            }
+        }
     }
 
     /// Per sample, the inverse of its variance if it is clearly noisy, and 1 otherwise.
     pub fn weights(&self) -> Vec<f64> {
-        let noisy = ORDINARY * (CLEARLY * self.error).exp();
-        self.levels.iter().map(|&level| if level > noisy { level.powi(-2) } else { 1.0 }).collect()
+        self.levels.iter().map(|&level| if level > self.noisy() { level.powi(-2) } else { 1.0 }).collect()
     }
 
     /// The levels, or none if they differ by little more than their error.

@@ -7,7 +7,7 @@ use super::naming::Gene;
 use super::transform::{Reader, Steps};
 use super::{Missing, Preparation, Work, impute};
 use crate::data::{Expression, Layout};
-use crate::{Context, Result};
+use crate::{Context, Result, examples};
 
 /// How a gene's gaps are filled from its own values.
 #[derive(Clone)]
@@ -23,6 +23,19 @@ pub(super) struct Pipeline {
     steps: Option<Arc<Steps>>,
     filling: Option<Filling>,
     pub adjustment: Arc<Adjustment>,
+}
+
+/// A warning if some samples are nearly all gaps, so that filling makes them up.
+fn empty_samples(work: &Work) -> Option<String> {
+    const NEARLY_ALL: f64 = 0.9;
+    let (mut gaps, mut row) = (vec![0; work.samples.len()], vec![0.0; work.samples.len()]);
+    for gene in &work.genes {
+        gene.read(&work.values, &mut row);
+        gaps.iter_mut().zip(&row).for_each(|(gaps, value)| *gaps += usize::from(value.is_nan()));
+    }
+    let is_empty = |gaps: usize| gaps as f64 > NEARLY_ALL * work.genes.len() as f64;
+    let names = examples(work.samples.iter().zip(gaps).filter(|&(_, gaps)| is_empty(gaps)).map(|(name, _)| name));
+    (!names.is_empty()).then(|| format!("warning: nearly every value is missing in {names}. Leave such samples out"))
 }
 
 impl Pipeline {
@@ -52,6 +65,7 @@ impl Pipeline {
             self.filling = None;
             return Ok(());
         }
+        work.notes.extend(empty_samples(work));
         if options.missing == Missing::Pca {
             let transforms = Self { steps: self.steps.take(), ..Self::default() };
             work.rewrite(|gene, row| transforms.apply(gene, row, Reader::Method), context)?;

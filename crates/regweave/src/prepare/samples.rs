@@ -23,8 +23,8 @@ const SURVEYS_FOR_COMPONENTS: usize = 5;
 /// What is known of the samples before their values are judged.
 pub(super) struct Given<'a> {
     pub names: &'a [String],
-    /// Per sample, its subject, if the sheet has that column.
-    pub subjects: Option<Vec<Option<&'a str>>>,
+    /// The samples of each subject that the sheet names.
+    pub subjects: Vec<Vec<usize>>,
     pub design: &'a Design,
     /// Orthonormal rows that span the constant and the user's covariates; empty without any.
     pub covariates: &'a [f64],
@@ -86,7 +86,7 @@ impl<'a> Fit<'a> {
         self.reweighted(&weights)
     }
 
-    fn without_components(mut self, count: usize, genes: &Survey, check: &mut Check) -> Result<Self> {
+    fn without_components(mut self, count: usize, genes: &Survey, check: &mut Check, seed: u64) -> Result<Self> {
         let n_samples = self.weights.len();
         let free_samples = n_samples - (self.adjustment.basis.len() / n_samples).max(1);
         let most = free_samples.min(genes.n_genes()).saturating_sub(1);
@@ -99,29 +99,35 @@ impl<'a> Fit<'a> {
             self.adjustment.apply(gene);
             crate::stats::standardise(gene);
         });
-        let Components { axes, shares } = Components::new(&standardised, count);
+        let components = Components::new(&standardised, count);
         linalg::extend_basis(&mut self.covariates, vec![1.0; n_samples]);
-        for axis in axes.chunks(n_samples) {
+        for axis in components.axes_to_remove(&standardised, self.given.names, seed).chunks(n_samples) {
             linalg::extend_basis(&mut self.covariates, self.adjustment.unweighted(axis));
         }
-        check.removed_components = shares;
+        check.removed_components = components.shares;
         Ok(Self::new(self.given, self.survey, self.weights, self.covariates))
     }
 
     fn dependence(&self, options: &Preparation, check: &mut Check, context: &Context) -> Result<Dependence> {
         let Given { names, subjects, design, .. } = self.given;
         let standardised = self.residuals.standardised();
-        let mut grouping = Grouping::declared(subjects.as_deref(), design, names.len());
+        // The knock-outs of one pathway are alike without being copies.
+        let may_guess = self.given.can_be_judged && options.guards(Guard::Units) && !design.is_guessed;
         let mut copies = Vec::new();
+        let mut grouping = if subjects.is_empty() {
+            if may_guess {
+                copies = units::near_copies(&standardised, context)?;
+            }
+            Grouping::within_time_points(&copies, design, names.len())
+        } else {
+            Grouping::of_subjects(subjects, design, names.len())
+        };
         if options.without.contains(&Guard::Units) && grouping.has_repeats() {
             grouping = Grouping::new(Vec::new(), names.len());
         }
-        // Neighbours in time are alike without being copies, and so are the knock-outs of one pathway.
-        let is_undeclared = subjects.is_none() && design.times.is_empty() && !design.is_guessed;
-        if is_undeclared && self.given.can_be_judged && options.guards(Guard::Units) {
-            copies = units::near_copies(&standardised, context)?;
-            grouping = Grouping::new(copies.iter().map(|group| vec![group.clone()]).collect(), names.len());
-        }
+        // Neighbours in time are alike too and make no unit, and the replicates of a time point are no news.
+        let time_points = design.series_of_timed_samples().concat();
+        copies.retain(|group| grouping.units.contains(group) && !time_points.contains(group));
         let likeness = grouping.likeness(&standardised);
         if grouping.has_repeats() {
             let name = |group: &Vec<usize>| group.iter().map(|&sample| names[sample].clone()).collect();
@@ -141,7 +147,7 @@ impl<'a> Fit<'a> {
     /// copies. Looser groups are often the conditions of one experiment, whose differences are signal.
     fn with_units_weighted(self, dependence: &Dependence) -> Self {
         const LIKENESS_OF_COPIES: f64 = 0.9;
-        if self.given.subjects.is_none() && dependence.likeness < LIKENESS_OF_COPIES {
+        if self.given.subjects.is_empty() && dependence.likeness < LIKENESS_OF_COPIES {
             return self;
         }
         let Some(smallest) = dependence.units.iter().map(Vec::len).min() else { return self };
@@ -173,7 +179,12 @@ impl SampleModel {
             fit = fit.without_noise(check);
         }
         if options.remove_components > 0 {
-            fit = fit.without_components(options.remove_components, &survey_of(SURVEYS_FOR_COMPONENTS), check)?;
+            fit = fit.without_components(
+                options.remove_components,
+                &survey_of(SURVEYS_FOR_COMPONENTS),
+                check,
+                context.seed,
+            )?;
         }
         let dependence = fit.dependence(options, check, context)?;
         if options.guards(Guard::Weights) {

@@ -4,7 +4,7 @@ use super::check::Check;
 use super::offsets::Offsets;
 use super::profile::Rows;
 use super::survey::Survey;
-use super::values::ValueModel;
+use super::values::{FEWEST_GENES_FOR_DEPTH, ValueModel};
 use super::{ValueKind, Work, depth};
 use crate::stats;
 
@@ -68,7 +68,9 @@ pub(super) fn evident_scaling(
     check: &mut Check,
     seed: u64,
 ) -> Option<Scaling> {
-    if rows.is_panel() || model.kind == ValueKind::Cells {
+    // A user who says what the values are vouches for a smaller table, as counts do for themselves.
+    let has_enough_genes = !rows.is_panel() || (model.is_given && rows.genes.len() >= FEWEST_GENES_FOR_DEPTH);
+    if !has_enough_genes || model.kind == ValueKind::Cells {
         return None;
     }
     if model.kind == ValueKind::Intensities {

@@ -75,9 +75,18 @@ pub(super) fn chosen(sheet: Option<&SampleSheet>, options: &Preparation, n_sampl
     Ok(chosen)
 }
 
-/// Per sample, its subject if it has one; `None` without that column.
-pub(super) fn subjects(sheet: Option<&SampleSheet>) -> Option<Vec<Option<&str>>> {
-    Some(sheet?.column("subject")?.iter().map(|cell| Some(cell.as_str()).filter(|cell| !is_blank(cell))).collect())
+/// The samples of each subject; none unless the sheet tells at least two apart.
+pub(super) fn subjects(sheet: Option<&SampleSheet>) -> Vec<Vec<usize>> {
+    let cells = sheet.and_then(|sheet| sheet.column("subject")).unwrap_or_default();
+    let mut by_name: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (sample, cell) in cells.iter().enumerate().filter(|(_, cell)| !is_blank(cell)) {
+        by_name.entry(cell).or_default().push(sample);
+    }
+    if by_name.values().all(|samples| samples.len() == cells.len()) {
+        Vec::new()
+    } else {
+        by_name.into_values().collect()
+    }
 }
 
 /// A note on the columns that nothing uses.

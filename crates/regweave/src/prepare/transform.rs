@@ -6,6 +6,7 @@ use super::profile::Rows;
 use super::scales::{Scaling, depths, evident_scaling, to_median_scale};
 use super::values::{self, ValueModel};
 use super::{Guard, Preparation, ValueKind, Work, depth};
+use crate::simd::{self, vectorised};
 use crate::stats::{self, normal_quantile};
 use crate::{Result, bad_input, bad_usage, random};
 
@@ -68,11 +69,8 @@ fn resolve(options: &Preparation, model: &ValueModel, for_ranks: bool) -> Result
 fn in_units_of_its_level(row: &mut [f64], depths: &[f64]) {
     // From 1 to 4 times the level the results hardly differ.
     const MULTIPLE: f64 = 1.5;
-    let (mut counts, mut in_depth) = (0.0, 0.0);
-    for (count, depth) in row.iter().zip(depths).filter(|(count, _)| **count > 0.0) {
-        counts += count;
-        in_depth += depth;
-    }
+    let counts = vectorised!(simd::sum_where_positive(row, row));
+    let in_depth = vectorised!(simd::sum_where_positive(depths, row));
     if counts > 0.0 {
         let factor = in_depth / (MULTIPLE * counts);
         row.iter_mut().for_each(|count| *count *= factor);
@@ -150,8 +148,13 @@ impl Steps {
         }
         check.depth_trend = !steps.trend.is_empty();
 
-        if is_counts && options.transform == [Transform::Log] {
-            work.notes.push("warning: these look like raw counts, and a logarithm leaves sequencing depth in them; the default --transform removes it".into());
+        // Fewer genes than this were often chosen for being related.
+        const FEW_GENES: usize = 100;
+        if check.scales.is_some() && work.genes.len() < FEW_GENES {
+            work.notes.push("warning: the samples' scales are told from few genes, and whatever moves most of them together counts as scale. Give the whole table and choose genes with --genes, or use --without scales".into());
+        }
+        if is_counts && !is_auto && !first.uses_depth() && !options.is_textbook() {
+            work.notes.push("warning: these look like raw counts, and this --transform leaves sequencing depth in them; the default removes it".into());
         }
         if !steps.transforms.is_empty() {
             let names: Vec<String> = steps.transforms.iter().map(|transform| transform.name()).collect();
@@ -254,7 +257,7 @@ impl Steps {
         self.apply_some(&self.transforms, name, row);
     }
 
-    /// Whether these are counts of cells that are logged once their depth is evened out.
+    /// Whether these are counts of cells that are logged once their depth is evened out, and enough for a trend.
     fn are_counts_of_cells(&self) -> bool {
         !self.trend.is_empty() && !self.depths.depths.is_empty()
     }

@@ -1,12 +1,10 @@
 //! Which samples are not independent: units that the sheet declares or that are near copies, and series with memory.
 
-use std::collections::BTreeMap;
-
 use super::survey::Survey;
 use crate::data::{Design, Edge};
 use crate::measure::pairs::Pairs;
 use crate::measure::{Mapped, Vectors};
-use crate::{Context, Result, linalg, stats};
+use crate::{Context, Result, linalg, simd, stats};
 
 /// A few large groups are conditions, and not copies: so many units must be left.
 const FEWEST_UNITS: usize = 6;
@@ -25,6 +23,11 @@ pub(super) struct Grouping {
     pub series: Vec<Vec<usize>>,
 }
 
+/// A sample's series and time, if it has one.
+fn time_point(design: &Design, sample: usize) -> Option<&(String, f64)> {
+    design.times.get(sample).filter(|(_, time)| !time.is_nan())
+}
+
 impl Grouping {
     /// From the time points of some series. Every other sample is a unit of its own.
     pub fn new(series: Vec<Vec<Vec<usize>>>, n_samples: usize) -> Self {
@@ -41,28 +44,45 @@ impl Grouping {
         grouping
     }
 
-    /// From the sample sheet. A subject is a unit; one that was followed over time is a series of its time points.
-    pub fn declared(subjects: Option<&[Option<&str>]>, design: &Design, n_samples: usize) -> Self {
-        let time_point = |sample: usize| {
-            design.times.get(sample).filter(|(_, time)| !time.is_nan()).map(|(name, time)| (name, *time))
+    /// From the sample sheet's times, and from `groups` of samples that repeat each other: subjects, or near copies.
+    ///
+    /// The replicates of a time point are one unit. If it holds several groups, or a group and other samples, each of
+    /// those is a unit instead, and they follow each other in the series.
+    pub fn within_time_points(groups: &[Vec<usize>], design: &Design, n_samples: usize) -> Self {
+        let mut label: Vec<usize> = (0..n_samples).collect();
+        for group in groups {
+            group.iter().for_each(|&sample| label[sample] = group[0]);
+        }
+        let split = |mut samples: Vec<usize>| -> Vec<Vec<usize>> {
+            samples.sort_by_key(|&sample| label[sample]);
+            samples.chunk_by(|&a, &b| label[a] == label[b]).map(<[usize]>::to_vec).collect()
         };
-        let mut by_subject: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        for (sample, subject) in subjects.unwrap_or_default().iter().enumerate() {
-            if let Some(subject) = subject {
-                by_subject.entry(subject).or_default().push(sample);
-            }
-        }
-        let mut series: Vec<Vec<Vec<usize>>> = Vec::new();
-        for mut samples in by_subject.into_values() {
-            samples.sort_by(|&a, &b| time_point(a).partial_cmp(&time_point(b)).expect("no time here is NaN"));
-            series.push(samples.chunk_by(|&a, &b| time_point(a) == time_point(b)).map(<[usize]>::to_vec).collect());
-        }
-        // If no subject was followed, each lies within a time point, and those are the larger units.
-        if series.iter().all(|points| points.len() == 1) {
-            series.retain(|points| time_point(points[0][0]).is_none());
-            series.extend(design.series_of_timed_samples());
-        }
+        let units_of = |point: Vec<usize>| match split(point.clone()) {
+            parts if parts.len() < point.len() => parts,
+            _ => vec![point],
+        };
+        let timed = design.series_of_timed_samples().into_iter();
+        let mut series: Vec<Vec<Vec<usize>>> =
+            timed.map(|points| points.into_iter().flat_map(units_of).collect()).collect();
+        let untimed = (0..n_samples).filter(|&sample| time_point(design, sample).is_none()).collect();
+        series.extend(split(untimed).into_iter().map(|unit| vec![unit]));
         Self::new(series, n_samples)
+    }
+
+    /// From the samples of each subject. If any was followed over time, each is a series of its time points, and what its
+    /// samples share is that series' memory.
+    pub fn of_subjects(subjects: &[Vec<usize>], design: &Design, n_samples: usize) -> Self {
+        let time_points = |samples: &Vec<usize>| -> Vec<Vec<usize>> {
+            let mut samples = samples.clone();
+            let when = |sample: usize| time_point(design, sample);
+            samples.sort_by(|&a, &b| when(a).partial_cmp(&when(b)).expect("no time here is NaN"));
+            samples.chunk_by(|&a, &b| when(a) == when(b)).map(<[usize]>::to_vec).collect()
+        };
+        let series: Vec<Vec<Vec<usize>>> = subjects.iter().map(time_points).collect();
+        match series.iter().any(|points| points.len() > 1) {
+            true => Self::new(series, n_samples),
+            false => Self::within_time_points(subjects, design, n_samples),
+        }
     }
 
     pub fn has_repeats(&self) -> bool {
@@ -124,20 +144,32 @@ pub(super) fn near_copies(standardised: &Survey, context: &Context) -> Result<Ve
         return Ok(Vec::new());
     }
     let mut samples = linalg::transposed(&standardised.values, n_samples);
+    let lengths: Vec<f64> = samples.chunks(n_genes).map(|sample| simd::dot(sample, sample).sqrt()).collect();
     samples.chunks_mut(n_genes).for_each(stats::normalise);
     let samples = Vectors::new(samples, n_genes);
     // As information, a negative correlation counts as none.
     let neighbours = Pairs::new(&Mapped(&samples, &|_| {}), n_samples).nearest(&|_| most_copies, &context.inner())?;
     let held = |groups: &[Vec<usize>]| groups.iter().map(Vec::len).sum::<usize>();
     let replicates = isolated_groups(&neighbours, REPLICATES, most_replicates);
-    let copies = isolated_groups(&neighbours, COPIES, most_copies);
-    Ok(if held(&replicates) as f64 >= WIDESPREAD * n_samples as f64 && held(&replicates) >= held(&copies) {
-        replicates
-    } else if n_samples - held(&copies) + copies.len() >= FEWEST_UNITS {
-        copies
-    } else {
-        isolated_groups(&neighbours, COPIES, most_replicates)
-    })
+    let mut copies = isolated_groups(&neighbours, COPIES, most_copies);
+    if n_samples - held(&copies) + copies.len() < FEWEST_UNITS {
+        copies = isolated_groups(&neighbours, COPIES, most_replicates);
+    }
+    if held(&replicates) as f64 >= WIDESPREAD * n_samples as f64 && held(&replicates) >= held(&copies) {
+        return Ok(replicates);
+    }
+
+    // The replicates of a distant condition correlate too, but differ by as much as any neighbours do.
+    let squared_distance = |sample: usize| {
+        let nearest = &neighbours[sample][0];
+        let (own, other) = (lengths[sample], lengths[nearest.ends().1]);
+        own * own + other * other - 2.0 * own * other * nearest.score
+    };
+    let mut is_copy = vec![false; n_samples];
+    copies.iter().flatten().for_each(|&sample| is_copy[sample] = true);
+    let usual = stats::median_of((0..n_samples).filter(|&sample| !is_copy[sample]).map(squared_distance));
+    copies.retain(|group| usual.is_none_or(|usual| squared_distance(group[0]) <= COPIES * usual));
+    Ok(copies)
 }
 
 /// The largest groups, of up to `most`, in which each member is at most `ratio` times as far from the others as from any

@@ -1,7 +1,8 @@
 //! What the values are: counts, intensities or logarithms; of cells or not; and whether 0 means missing.
 
+use super::naming::Gene;
 use super::profile::{Profile, Rows};
-use super::{Guard, Preparation, Work};
+use super::{Preparation, Work};
 use crate::simd::vectorised;
 use crate::stats;
 
@@ -21,7 +22,7 @@ crate::choice! {
 }
 
 /// With fewer genes a sample's total says more about those genes than about its depth.
-const FEWEST_GENES_FOR_DEPTH: usize = 20;
+pub(super) const FEWEST_GENES_FOR_DEPTH: usize = 20;
 /// No logarithm of a count or an intensity is larger: 2^50 is beyond any instrument.
 const LARGEST_LOGARITHM: f64 = 50.0;
 /// The shape of the typical gene is told from so many.
@@ -32,6 +33,8 @@ pub(super) struct ValueModel {
     pub kind: ValueKind,
     /// Whether most of what is measured lies near the limit of detection, as in single cells.
     pub are_cells: bool,
+    /// Whether the user named the kind.
+    pub is_given: bool,
 }
 
 impl ValueModel {
@@ -56,28 +59,22 @@ impl ValueModel {
             ValueKind::Logged => false,
             ValueKind::Cells => true,
         };
-        Self { kind, are_cells }
+        Self { kind, are_cells, is_given: options.values.is_some() }
     }
 
     /// For the summary.
-    pub fn notes(&self, work: &Work, rows: &Rows, options: &Preparation) -> Vec<String> {
-        // Fewer genes than this were probably chosen for being related.
-        const FEW_GENES: usize = 100;
+    pub fn note(&self, rows: &Rows, options: &Preparation) -> Option<String> {
         if options.is_textbook() {
-            return Vec::new();
+            return None;
         }
-        let mut notes = vec![match (options.values, self.kind) {
+        Some(match (options.values, self.kind) {
             (Some(_), _) => format!("values: {}, as --values says", self.describe()),
             (None, ValueKind::Logged) if rows.is_panel() => {
                 "values: taken as they are, because so few genes tell nothing of the samples; --values overrules this"
                     .into()
             }
             (None, _) => format!("values: {}; --values overrules this", self.describe()),
-        }];
-        if self.kind == ValueKind::Counts && work.genes.len() < FEW_GENES && options.guards(Guard::Scales) {
-            notes.push("warning: depth is told from few genes, and whatever moves most of them together counts as depth. Give the whole table, and choose genes with --genes".into());
-        }
-        notes
+        })
     }
 
     fn describe(&self) -> &'static str {
@@ -178,13 +175,21 @@ fn are_mostly_small(work: &Work, rows: &Rows) -> bool {
 }
 
 /// Whether 0 stands for a value that was not measured. A true zero is the low end of a gene's values; a gap lies far
-/// below all of them. Knock-outs lie there too, and are told by their pattern.
-pub(super) fn zeros_are_gaps(work: &Work, rows: &Rows) -> bool {
+/// below all of them. Knock-outs lie there too, and are told by their pattern; so do genes that a tissue switches off,
+/// but their table has weakly expressed genes too.
+pub(super) fn zeros_are_gaps(work: &Work, rows: &Rows, has_perturbations: bool) -> bool {
     // Gaps are widespread; a few genes that are either off or on are markers.
     const LEAST_SHARE_OF_GENES: f64 = 0.05;
     const FEWEST_GENES: usize = 3;
     // Sparser tables are cells.
     const LARGEST_SHARE_OF_VALUES: f64 = 0.6;
+    // A gene that falls to a true zero also falls below these, where mass spectrometers seldom report anything.
+    const FAR_LOGARITHM: f64 = 4.0;
+    const FAR_INTENSITY: f64 = 100.0;
+    const FAR_COUNT: f64 = 1e4;
+    // In a table of reads, at least this share of the genes fall as low as this.
+    const WEAKEST_SHARE: f64 = 0.03;
+    const WEAK_LOGARITHM: f64 = 2.0;
     let n_samples = rows.n_samples;
     let has_some_zeros = |profile: &Profile| profile.zeros() > 0 && profile.zeros() <= profile.above_floor;
     let affected = rows.profiles.iter().filter(|profile| has_some_zeros(profile)).count();
@@ -196,35 +201,47 @@ pub(super) fn zeros_are_gaps(work: &Work, rows: &Rows) -> bool {
         return false;
     }
     let is_logged = rows.highest() <= LARGEST_LOGARITHM;
-    let far = work.look(&rows.some(LOOKED_AT, has_some_zeros), |_, row| lies_far_from_zero(row, is_logged));
-    2 * far.iter().filter(|&&is_far| is_far).count() > far.len()
-        && !look_like_knockouts(work, rows)
+    let ranges_of = |genes: Vec<Gene>| work.look(&genes, |_, row| Positive::of(row, is_logged));
+    let far_from = match (is_logged, are_counts(work, rows)) {
+        (true, _) => FAR_LOGARITHM,
+        (false, false) => FAR_INTENSITY.log2(),
+        (false, true) => FAR_COUNT.log2(),
+    };
+    let gapped = ranges_of(rows.some(LOOKED_AT, has_some_zeros));
+    let far = gapped.iter().filter(|gene| gene.least > far_from && gene.least > 2.0 * (gene.median - gene.least));
+    let mut lows: Vec<f64> = ranges_of(rows.some(LOOKED_AT, |_| true)).iter().map(|gene| gene.least).collect();
+    2 * far.count() > gapped.len()
+        && stats::quantile(&mut lows, WEAKEST_SHARE) > WEAK_LOGARITHM
+        && !look_like_knockouts(work, rows, has_perturbations)
         && !share_one_total(work, rows, is_logged)
 }
 
-/// Whether a gene's least positive value is large, and much further from 0 than from the gene's median.
-fn lies_far_from_zero(row: &[f64], is_logged: bool) -> bool {
-    // Expressed genes reach far lower in TPM, and mass spectrometers seldom do.
-    const LEAST_INTENSITY: f64 = 100.0;
-    const LEAST_LOGARITHM: f64 = 4.0;
-    let mut positive: Vec<f64> = row.iter().copied().filter(|&value| value > 0.0).collect();
-    let (least, middle) = (stats::range(&positive).0, stats::median(&mut positive));
-    match is_logged {
-        true => least > LEAST_LOGARITHM && least > 2.0 * (middle - least),
-        false => least > LEAST_INTENSITY && least.ln() > 2.0 * (middle / least).ln(),
+/// The logarithms of a gene's least and median positive value.
+struct Positive {
+    least: f64,
+    median: f64,
+}
+
+impl Positive {
+    fn of(row: &[f64], is_logged: bool) -> Self {
+        let mut positive: Vec<f64> = row.iter().copied().filter(|&value| value > 0.0).collect();
+        let logarithm = |value: f64| if is_logged { value } else { value.log2() };
+        Self { least: logarithm(stats::range(&positive).0), median: logarithm(stats::median(&mut positive)) }
     }
 }
 
-/// Whether nearly every sample that has a zero has just one.
-fn look_like_knockouts(work: &Work, rows: &Rows) -> bool {
+/// Whether nearly every sample that has a zero has just one, or a few if the sheet names perturbations.
+fn look_like_knockouts(work: &Work, rows: &Rows, has_perturbations: bool) -> bool {
     const NEARLY_EVERY: f64 = 0.9;
+    const A_FEW: usize = 5;
+    let most = if has_perturbations { A_FEW } else { 1 };
     let (mut zeros, mut row) = (vec![0; rows.n_samples], vec![0.0; rows.n_samples]);
     for gene in &rows.genes {
         gene.read(&work.values, &mut row);
         zeros.iter_mut().zip(&row).for_each(|(zeros, &value)| *zeros += usize::from(value == 0.0));
     }
     zeros.retain(|&count| count > 0);
-    zeros.iter().filter(|&&count| count == 1).count() as f64 >= NEARLY_EVERY * zeros.len() as f64
+    zeros.iter().filter(|&&count| count <= most).count() as f64 >= NEARLY_EVERY * zeros.len() as f64
 }
 
 /// Whether all samples add up to one total, as TPM and CPM do. Their zeros are counts of 0.

@@ -147,8 +147,9 @@ impl Work {
         // A single count can be ambient RNA or a doublet, so cells need more than bulk samples.
         const FEWEST_CELLS: usize = 10;
         const FEWEST_SAMPLES: usize = 5;
-        // In a small table a tenth of the samples can be a whole condition.
-        let fewest = (if are_cells { FEWEST_CELLS } else { FEWEST_SAMPLES }).min(self.samples.len() / 10 + 1);
+        // In a small table a tenth of the samples can be a whole condition, and in a tiny one a single sample.
+        let in_a_condition = if self.samples.len() < 6 { 1 } else { (self.samples.len() / 10 + 1).max(2) };
+        let fewest = (if are_cells { FEWEST_CELLS } else { FEWEST_SAMPLES }).min(in_a_condition);
         let reason = format!("seen in under {fewest} {}", if are_cells { "cells" } else { "samples" });
         self.set_aside(profiles.iter().map(|profile| (profile.above_floor < fewest).then(|| reason.clone())));
     }

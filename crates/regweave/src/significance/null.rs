@@ -37,7 +37,7 @@ impl Effort {
     /// For correlations. They see outliers, so their tails need as many draws as there are tests.
     pub const PRODUCTS: Self = Self { per_test: 1.0, allowance: 2e9 };
     /// For statistics that count samples in bins or in order.
-    pub const COUNTS: Self = Self { per_test: 0.25, allowance: 2e8 };
+    pub const COUNTS: Self = Self { per_test: 0.25, allowance: 7e7 };
     /// For statistics that search or smooth. Their tails are smooth too, and extrapolate well.
     pub const SEARCHES: Self = Self { per_test: 0.25, allowance: 4e6 };
 

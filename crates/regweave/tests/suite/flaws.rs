@@ -106,6 +106,14 @@ fn repeats_count_once_whether_declared_or_not() {
         assert!(declared.units.is_some_and(|units| units.count == 40 && units.near_copies.is_empty()));
         assert!((40..50).contains(&declared.effective_samples) && declared.memory.is_none());
     }
+    // Columns that say less than the values do must not hide the repeats.
+    let (subject, time) = (|at: usize| (at / 3).to_string(), |at: usize| (at / 60).to_string());
+    let (one_for_all, blank) = (|_: usize| "mouse".to_owned(), |_: usize| String::new());
+    let sheets: [&[(&str, &dyn Fn(usize) -> String)]; 3] =
+        [&[("subject", &subject), ("time", &time)], &[("time", &time)], &[("subject", &one_for_all), ("time", &blank)]];
+    for columns in sheets {
+        assert_eq!(mended(&rows, sheet_of(120, columns)).units.unwrap().count, 40);
+    }
     assert!(attempt(numbered(&rows), &Default::default(), "--without=units").unwrap().check.units.is_none());
 }
 
@@ -169,6 +177,17 @@ fn hidden_groups_are_reported_and_can_be_removed() {
     assert!(
         attempt(numbered(&rows), &Default::default(), "--remove-components=79").err().unwrap().contains("at most 78")
     );
+}
+
+#[test]
+fn removing_components_from_few_genes_makes_no_edges() {
+    let mut draw = Draw::new(12);
+    let (factor, loadings) = (draw.normals(2000), draw.normals(40));
+    let rows =
+        changed(&rows(&draw.noise(40, 2000, |x| x)), |gene, at, own| own + 0.6 * loadings[gene].signum() * factor[at]);
+    for options in ["--remove-components=1", "--remove-components=5"] {
+        assert_eq!(graph(&own("spca", &prepared_with(numbered(&rows), &Default::default(), options))), "");
+    }
 }
 
 #[test]

@@ -67,6 +67,22 @@ fn true_zeros_in_tpm_stay_zeros() {
 }
 
 #[test]
+fn genes_that_a_tissue_switches_off_keep_their_zeros() {
+    let mut draw = Draw::new(9);
+    let effects = draw.paired(300, 30);
+    let is_off = |gene: usize, sample: usize| gene % 7 == 0 && sample < 10;
+    let counts =
+        changed(&effects, |gene, at, own| if is_off(gene, at) { 0.0 } else { draw.poisson((7.0 + 0.2 * own).exp()) });
+    let logged = changed(&effects, |gene, at, own| match gene % 7 {
+        _ if is_off(gene, at) => 0.0,
+        level => 8.0 - 1.1 * level as f64 + 0.2 * own,
+    });
+    for rows in [counts, logged] {
+        assert!(zeros(&values_of(&by_default(&rows).levels)) == zeros(&rows));
+    }
+}
+
+#[test]
 fn true_zeros_of_knockouts_stay_zeros() {
     let effects = Draw::new(3).paired(60, 60);
     let knocked_out = |is_hit: fn(usize, usize) -> bool| {
@@ -119,12 +135,12 @@ fn markers_of_a_few_samples_or_cells_keep_their_edge() {
 
 #[test]
 fn two_groups_of_replicates_are_not_two_units() {
-    for size in [3, 6, 20] {
+    for (size, others) in [(3, 3), (6, 6), (20, 20), (4, 20), (10, 100)] {
         let mut draw = Draw::new(6);
-        let (noise, shifts) = (draw.paired(200, 2 * size), draw.normals(200));
+        let (noise, shifts) = (draw.paired(200, size + others), draw.normals(200));
         let rows = changed(&noise, |gene, sample, own| 9.0 + 0.2 * own + shifts[gene] * f64::from(sample < size));
         let Prepared { expression, check, .. } = by_default(&rows);
-        assert!(check.units.is_none() && check.effective_samples == 2 * size && values_of(&expression) == rows);
+        assert!(check.units.is_none() && check.effective_samples == size + others && values_of(&expression) == rows);
         assert_eq!(check.structure.unwrap().group.len(), size);
     }
 }

@@ -37,14 +37,14 @@ pub(super) struct Evidence {
 /// The trees per target. Small tables get more, until the genes times the samples times the trees reach the allowance.
 /// This follows from the table's shape alone, so that tuning the forest cannot change a result.
 fn trees(data: &Expression) -> usize {
-    const ALLOWANCE: usize = 100_000_000;
+    const ALLOWANCE: usize = 90_000_000;
     // Beside the other members, accuracy levels off between these.
     (ALLOWANCE / (data.n_genes() * data.n_samples().min(Forest::default().max_samples))).clamp(50, 500)
 }
 
 /// The runs of forward selection, likewise. A run visits the samples and the regulators of each target.
 fn runs(data: &Expression) -> usize {
-    const ALLOWANCE: usize = 300_000_000;
+    const ALLOWANCE: usize = 240_000_000;
     (ALLOWANCE / (data.n_genes() * (data.n_samples().min(stepwise::MOST_SAMPLES) + data.n_regulators()))).clamp(60, 500)
 }
 
