@@ -196,4 +196,4 @@ def main(tables: int, methods: list[str]) -> None:
 
 if __name__ == "__main__":
     testing = [str(name) for name in regweave.methods().index if name not in ONLY_RANK]
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 40, sys.argv[2:] or testing)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 30, sys.argv[2:] or testing)

@@ -73,7 +73,7 @@ impl Check {
             );
         }
         if !self.weighted_down.is_empty() {
-            let named = examples(self.weighted_down.iter().map(|(name, weight)| format!("{name} ({weight:.2})")));
+            let named = examples(self.weighted_down.iter().map(|(name, weight)| format!("{name} ({weight:.3})")));
             notes.push(format!(
                 "samples: {} of {n_samples} lie far out in most genes, and are weighted down: {named}. Leave out any that failed; --without weights gives all the same weight",
                 self.weighted_down.len()

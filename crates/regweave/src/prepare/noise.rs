@@ -82,9 +82,10 @@ impl Noise {
         }
     }
 
-    /// Per sample, the inverse of its variance if it is clearly noisy, and 1 otherwise.
+    /// Per sample, 1 unless it is clearly noisy. A correlation is a mean of products of two genes, so a noisy sample gets
+    /// the inverse of the variance of such a product.
     pub fn weights(&self) -> Vec<f64> {
-        self.levels.iter().map(|&level| if level > self.noisy() { level.powi(-2) } else { 1.0 }).collect()
+        self.levels.iter().map(|&level| if level > self.noisy() { level.powi(-4) } else { 1.0 }).collect()
     }
 
     /// The levels, or none if they differ by little more than their error.

@@ -146,7 +146,7 @@ impl<'a> Fit<'a> {
     /// A sample of a large unit counts for less, as it repeats what the others say. That holds for subjects and for true
     /// copies. Looser groups are often the conditions of one experiment, whose differences are signal.
     fn with_units_weighted(self, dependence: &Dependence) -> Self {
-        const LIKENESS_OF_COPIES: f64 = 0.9;
+        const LIKENESS_OF_COPIES: f64 = 0.95;
         if self.given.subjects.is_empty() && dependence.likeness < LIKENESS_OF_COPIES {
             return self;
         }

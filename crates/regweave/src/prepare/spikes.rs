@@ -68,41 +68,56 @@ impl Criterion {
     }
 }
 
+/// Whether two genes have a spike in the same sample. Only then can spikes make an edge.
+fn are_shared(data: &Expression, limits: &[Option<Limits>], samples: &[usize]) -> bool {
+    let mut has_spike = vec![false; data.n_samples()];
+    for (gene, limits) in limits.iter().enumerate() {
+        let Some(Limits { low, high }) = *limits else { continue };
+        let values = data.gene(gene);
+        let excess = |sample: usize| (low - values[sample]).max(values[sample] - high);
+        let largest = samples.iter().map(|&sample| excess(sample)).fold(0.0, f64::max);
+        for &sample in samples.iter().filter(|&&sample| excess(sample) > largest / 2.0) {
+            if std::mem::replace(&mut has_spike[sample], true) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
 /// `data` with its spikes clipped, and the genes that had any; or as they are, if no two genes share a spike.
 pub(crate) fn clip_spikes(data: &Expression) -> (Expression, Vec<usize>) {
     let layout = data.layout();
-    let is_unperturbed = |&sample: &usize| layout.design.perturbed.get(sample).is_none_or(Vec::is_empty);
-    let samples: Vec<usize> = (0..data.n_samples()).filter(is_unperturbed).collect();
-    let Some(criterion) = Criterion::new(samples.len()).filter(|_| layout.clips_spikes && !layout.design.is_guessed)
-    else {
+    let covariates = layout.covariates.clone();
+    let fitted = linalg::fitted_exactly(&covariates, data.n_samples());
+    let is_unperturbed = |sample: usize| layout.design.perturbed.get(sample).is_none_or(Vec::is_empty);
+    let is_judged = |&sample: &usize| is_unperturbed(sample) && fitted.binary_search(&sample).is_err();
+    let samples: Vec<usize> = (0..data.n_samples()).filter(is_judged).collect();
+    let criterion = Criterion::new(samples.len().min(data.free_samples()));
+    let Some(criterion) = criterion.filter(|_| layout.clips_spikes && !layout.design.is_guessed) else {
         return (data.clone(), Vec::new());
     };
     let limits = data.map_genes(|_, values| match samples.len() == values.len() {
         true => criterion.limits(values),
         false => criterion.limits(samples.iter().map(|&sample| values[sample]).collect()),
     });
-    let spiky: Vec<usize> = (0..data.n_genes()).filter(|&gene| limits[gene].is_some()).collect();
-    // Spikes make an edge only where two genes have one in the same sample.
-    let mut spikes_in = vec![0; data.n_samples()];
-    for (gene, Limits { low, high }) in spiky.iter().filter_map(|&gene| Some((gene, limits[gene]?))) {
-        let values = data.gene(gene);
-        let distance = |sample: usize| (low - values[sample]).max(values[sample] - high);
-        let furthest = samples.iter().map(|&sample| distance(sample)).fold(0.0, f64::max);
-        samples.iter().for_each(|&sample| spikes_in[sample] += usize::from(distance(sample) > furthest / 2.0));
-    }
-    if spikes_in.iter().all(|&count| count < 2) {
+    if !are_shared(data, &limits, &samples) {
         return (data.clone(), Vec::new());
     }
-    let covariates = layout.covariates.clone();
-    let clipped = data.with_values(move |gene, values| {
-        if let Some(Limits { low, high }) = limits[gene] {
-            samples.iter().for_each(|&sample| values[sample] = values[sample].max(low).min(high));
-            if !covariates.is_empty() {
-                let mean = stats::mean(values);
-                values.iter_mut().for_each(|value| *value -= mean);
-                linalg::project_out(values, &covariates);
-            }
+    let spiky = (0..data.n_genes()).filter(|&gene| limits[gene].is_some()).collect();
+    let has_perturbed = samples.len() + fitted.len() < data.n_samples();
+    let clip = move |gene: usize, values: &mut [f64]| {
+        let Some(Limits { low, high }) = limits[gene] else { return };
+        if low == high && !has_perturbed {
+            return values.fill(low);
         }
-    });
-    (clipped, spiky)
+        samples.iter().for_each(|&sample| values[sample] = values[sample].max(low).min(high));
+        if !covariates.is_empty() {
+            let mean = stats::mean(values);
+            values.iter_mut().for_each(|value| *value -= mean);
+            linalg::project_out(values, &covariates);
+            fitted.iter().for_each(|&sample| values[sample] = 0.0);
+        }
+    };
+    (data.with_values(clip), spiky)
 }

@@ -232,7 +232,10 @@ impl Method for Consensus {
                 .push("time counts for little: no gene predicts another's next time point beyond chance".into());
         }
         let mut scores = add_up(&members, &mut evidence, regulators, time_leads);
-        discount_chance(&mut scores, regulators, &verdicts, knockouts.as_ref());
+        // In a screen an edge shows in one sample, which no correlation can tell from chance.
+        if !job.data.layout().design.is_screen(job.data.n_samples()) {
+            discount_chance(&mut scores, regulators, &verdicts, knockouts.as_ref());
+        }
         favour_hubs(&mut scores, regulators, &evidence.fits, time_leads, &mut network);
         if let Some(knockouts) = &knockouts {
             weigh_by_effects(&mut scores, regulators, knockouts);
