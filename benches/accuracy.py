@@ -25,7 +25,7 @@ ROWS: dict[str, tuple[str, dict[str, str], str]] = {
 }
 # Measured earlier with GENIE3 1.17.1: 1,000 trees on the first row and 300 on the others.
 GENIE3 = dict(zip(ROWS, [0.198, 0.148, 0.123, 0.131, 0.352, 0.292, 0.466], strict=False))
-# Our own simulations, under seeds that no default was chosen on.
+# Our own simulations.
 SIMULATED: dict[str, dict[str, Any]] = {
     "simulated steady states": {"genes": 150, "samples": 150},
     "simulated counts": {"genes": 150, "samples": 1000, "kind": "counts"},

@@ -96,7 +96,7 @@ def test_the_consensus_beats_genie3_over_the_panel(public):
 def test_the_protein_workflow(public):
     folder = public / "proteomics" / "breast_lines_tmt"
     lists = {"genes": folder / "map-kinase.txt", "names": folder / "symbols.tsv", "samples": folder / "batches.tsv"}
-    options = {"transform": "log", "covariates": "batch", "missing": "pca", "connect": True, "edges": 106}
+    options = {"covariates": "batch", "missing": "pca", "connect": True, "edges": 106}
     network = regweave.infer(folder / "expression.tsv.gz", **lists, **options)
     graph = network.to_networkx()
     assert graph.number_of_edges() == 106 and len(graph) == len(network.genes) and networkx.is_connected(graph)

@@ -81,7 +81,10 @@ pub fn rows(table: &Table) -> Vec<Vec<f64>> {
     (0..table.genes.len()).map(row).collect()
 }
 
-pub fn sheet(samples: &[String], columns: &[(&str, &dyn Fn(usize) -> String)]) -> Option<SampleSheet> {
+/// A heading, and each sample's cell.
+pub type Column<'a> = (&'a str, &'a dyn Fn(usize) -> String);
+
+pub fn sheet(samples: &[String], columns: &[Column]) -> Option<SampleSheet> {
     Some(SampleSheet {
         samples: samples.to_vec(),
         columns: columns

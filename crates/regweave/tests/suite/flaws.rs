@@ -32,7 +32,7 @@ fn mended(rows: &[Vec<f64>], sheet: Option<SampleSheet>) -> Check {
     check.unwrap()
 }
 
-fn sheet_of(n_samples: usize, columns: &[(&str, &dyn Fn(usize) -> String)]) -> Option<SampleSheet> {
+fn sheet_of(n_samples: usize, columns: &[Column]) -> Option<SampleSheet> {
     sheet(&Table::numbered("S", n_samples), columns)
 }
 
@@ -109,7 +109,7 @@ fn repeats_count_once_whether_declared_or_not() {
     // Columns that say less than the values do must not hide the repeats.
     let (subject, time) = (|at: usize| (at / 3).to_string(), |at: usize| (at / 60).to_string());
     let (one_for_all, blank) = (|_: usize| "mouse".to_owned(), |_: usize| String::new());
-    let sheets: [&[(&str, &dyn Fn(usize) -> String)]; 3] =
+    let sheets: [&[Column]; 3] =
         [&[("subject", &subject), ("time", &time)], &[("time", &time)], &[("subject", &one_for_all), ("time", &blank)]];
     for columns in sheets {
         assert_eq!(mended(&rows, sheet_of(120, columns)).units.unwrap().count, 40);
@@ -124,8 +124,7 @@ fn a_series_memory_makes_no_edges() {
         (0..160).filter(|at| at % 20 > 0).for_each(|at| row[at] = 0.8 * row[at - 1] + 0.6 * row[at]);
     }
     for column in ["series", "subject"] {
-        let columns: [(&str, &dyn Fn(usize) -> String); 2] =
-            [(column, &|at| (at / 20).to_string()), ("time", &|at| (at % 20).to_string())];
+        let columns: [Column; 2] = [(column, &|at| (at / 20).to_string()), ("time", &|at| (at % 20).to_string())];
         assert_close(mended(&rows, sheet_of(160, &columns)).memory.unwrap(), 0.8, 0.06);
     }
 }

@@ -70,7 +70,7 @@ fn true_zeros_in_tpm_stay_zeros() {
 fn genes_that_a_tissue_switches_off_keep_their_zeros() {
     let mut draw = Draw::new(9);
     let effects = draw.paired(300, 30);
-    let is_off = |gene: usize, sample: usize| gene % 7 == 0 && sample < 10;
+    let is_off = |gene: usize, sample: usize| gene.is_multiple_of(7) && sample < 10;
     let counts =
         changed(&effects, |gene, at, own| if is_off(gene, at) { 0.0 } else { draw.poisson((7.0 + 0.2 * own).exp()) });
     let logged = changed(&effects, |gene, at, own| match gene % 7 {

@@ -218,7 +218,7 @@ fn rounded_logarithms_are_not_counts() {
 #[test]
 fn where_chooses_samples_before_anything_is_judged() {
     let whole = poisson(60, 90, 0.5);
-    let columns: [(&str, &dyn Fn(usize) -> String); 2] =
+    let columns: [Column; 2] =
         [("Tissue", &|at| ["liver", "lung", "skin"][at % 3].into()), ("dose", &|at| format!("{}.0", at % 2))];
     let annotations = Annotations { sheet: sheet(&whole.samples, &columns), ..Default::default() };
     let wanted: Vec<usize> = (0..90).filter(|at| at % 3 != 1 && at % 2 == 1).collect();
