@@ -5,8 +5,8 @@
 //! predicts well, the data can support conditioning on every regulator, and ridge counts. Where it does not, sparse
 //! selection counts, and so does the prior that a gene with some clear targets is more likely a regulator than a target.
 //!
-//! That evidence is relative: a gene that nothing regulates has a best regulator too. So it is multiplied by the chance
-//! that the two genes are related at all, which comes from tests of the pair alone.
+//! That evidence is relative: a gene that nothing regulates has a best regulator too. So it is lowered by the chance
+//! that the two genes are unrelated, which comes from tests of the pair alone.
 
 mod cut;
 mod knockouts;
@@ -26,9 +26,10 @@ use crate::{Result, bad_usage};
 use knockouts::Knockouts;
 use members::{Evidence, Member, Panel};
 
-/// A pair that no test tells from chance keeps this share of its sum. The members also see what only shows given other
-/// regulators, so a smaller share loses true edges; a larger one lets noise outrank a tight module.
-const SHARE_LEFT_TO_CHANCE: f64 = 0.4;
+/// A pair that no test tells from chance loses at most this share of its sum, so that such pairs keep an order.
+const DEEPEST_DISCOUNT: f64 = 0.75;
+/// Up to there it loses this multiple of the share of unrelated genes. From 1 to 3 the benchmarks hardly differ.
+const DISCOUNT_PER_SHARE: f64 = 2.0;
 /// Where time shows edges, the members that ignore it count for this much beside the one that uses it. Where it shows
 /// none, that member does.
 const LESSER_SHARE: f32 = 0.125;
@@ -178,12 +179,21 @@ impl Consensus {
     }
 }
 
-/// Multiplies each pair's sum by the chance that its genes are related. A perturbed regulator is left to its effects.
+/// Lowers each pair's sum by the chance that its genes are unrelated. A perturbed regulator is left to its effects.
+///
+/// The members also see what shows only given other regulators, which no test of the pair does. So where nearly every
+/// gene is regulated, a pair that is not significant is often true and loses little. The more genes are related to no
+/// regulator, the more such pairs are noise, and the deeper the discount.
 fn discount_chance(sums: &mut [f32], regulators: usize, verdicts: &Verdicts, knockouts: Option<&Knockouts>) {
+    let n_genes = sums.len() / regulators;
+    let is_unrelated =
+        |&target: &usize| (0..regulators).all(|regulator| verdicts.local_rate((regulator, target)) > 0.5);
+    let unrelated = (0..n_genes).filter(is_unrelated).count() as f64 / n_genes as f64;
+    let depth = (DISCOUNT_PER_SHARE * unrelated).min(DEEPEST_DISCOUNT);
     for (target, sums) in sums.chunks_mut(regulators).enumerate() {
         for (regulator, sum) in sums.iter_mut().enumerate() {
             if knockouts.is_none_or(|knockouts| !knockouts.has(regulator)) {
-                *sum *= (1.0 - (1.0 - SHARE_LEFT_TO_CHANCE) * verdicts.local_rate((regulator, target))) as f32;
+                *sum *= (1.0 - depth * verdicts.local_rate((regulator, target))) as f32;
             }
         }
     }
