@@ -50,7 +50,9 @@ def test_real_files_that_give_no_network(public):
 
 def test_dreams_own_files(public):
     folder = public / "formats" / "dream"
-    run("infer", "correlation", folder / "insilico_size100_1_multifactorial.tsv", "--edges", "all", "-o", "net.tsv")
+    # The figure is that of the plain correlation, without clipping.
+    words = [folder / "insilico_size100_1_multifactorial.tsv", "--without", "clipping", "--edges", "all"]
+    run("infer", "correlation", *words, "-o", "net.tsv")
     [scores] = json.loads(run("evaluate", "net.tsv", "--truth", *folder.glob("*Gold*"), "--json").stdout)
     assert (scores["directed"]["pairs"], scores["directed"]["true_pairs"]) == (9900, 176)
     assert scores["undirected"]["auroc"] == pytest.approx(0.738, abs=1e-3)
