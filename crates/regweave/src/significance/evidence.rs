@@ -157,6 +157,7 @@ impl<'a> Evidence<'a> {
             rule,
             time_shows_edges: self.time_shows_edges,
             regulators: self.data.n_regulators(),
+            p_values: (0..curve.len()).map(p_value_of).collect(),
             q_values: curve.iter().map(q_value).collect(),
             local_rates: local_rates(&curve),
             grades: self.grades,
@@ -205,6 +206,7 @@ pub(crate) struct Verdicts {
     regulators: usize,
     grades: Vec<u16>,
     /// Per grade.
+    p_values: Vec<f64>,
     q_values: Vec<f64>,
     local_rates: Vec<f64>,
 }
@@ -215,7 +217,7 @@ impl Verdicts {
     }
 
     pub fn p_value(&self, pair: (usize, usize)) -> f64 {
-        p_value_of(self.grade(pair))
+        self.p_values[self.grade(pair)]
     }
 
     pub fn q_value(&self, pair: (usize, usize)) -> f64 {
