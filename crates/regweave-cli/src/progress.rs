@@ -5,14 +5,17 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use regweave::Monitor;
+use regweave::data::Note;
+use regweave::{Monitor, Spelling};
 
-/// A terminal shows a bar once a stage has taken this long, and a log gets a line this often.
+/// A terminal shows a bar once a stage has taken this long, so that quick stages do not flicker.
 const BAR_AFTER: Duration = Duration::from_millis(400);
+/// A log gets a line this often.
 const LINE_EVERY: Duration = Duration::from_secs(10);
 
 /// Writes a line to standard error. Names in it cannot steer the terminal.
-pub fn say(line: &str) {
+pub(crate) fn say(line: &str) {
+    // A closed standard error is no reason to fail.
     let _ = writeln!(std::io::stderr(), "{}", line.replace(char::is_control, "\u{fffd}"));
 }
 
@@ -40,8 +43,9 @@ impl Stage {
         if self.done == 0 {
             return self.name.clone();
         }
-        let left = self.started.elapsed().mul_f64(self.steps.saturating_sub(self.done) as f64 / self.done as f64);
-        format!("{}: {}%, {} left", self.name, 100 * self.done / self.steps.max(1), HumanDuration(left))
+        let steps_left = self.steps.saturating_sub(self.done);
+        let time_left = self.started.elapsed().mul_f64(steps_left as f64 / self.done as f64);
+        format!("{}: {}%, {} left", self.name, 100 * self.done / self.steps.max(1), HumanDuration(time_left))
     }
 }
 
@@ -51,8 +55,19 @@ struct State {
     last_line: Instant,
 }
 
+impl State {
+    fn show_bar(&mut self) {
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{bar:30} {msg}").expect("the template is valid");
+            ProgressBar::new(self.stage.steps as u64).with_style(style)
+        });
+        bar.set_message(self.stage.describe());
+        bar.set_position(self.stage.done as u64);
+    }
+}
+
 /// Shows the summary and the progress, unless it is told to be quiet.
-pub struct Console {
+pub(crate) struct Console {
     quiet: bool,
     is_terminal: bool,
     state: Mutex<State>,
@@ -65,34 +80,45 @@ impl Console {
         Self { quiet, is_terminal: std::io::stderr().is_terminal(), state: Mutex::new(state) }
     }
 
-    /// Writes lines of the summary.
-    pub fn tell<S: AsRef<str>>(&self, lines: impl IntoIterator<Item = S>) {
+    /// Writes a line of the summary.
+    pub fn tell(&self, line: &str) {
+        // This takes the bar of the last stage off the screen.
         self.begin("", 0);
-        lines.into_iter().filter(|_| !self.quiet).for_each(|line| say(line.as_ref()));
+        if !self.quiet {
+            say(line);
+        }
+    }
+
+    /// Writes a line for each note.
+    pub fn tell_notes(&self, notes: &[Note]) {
+        for note in notes {
+            self.tell(&note.spelt(Spelling::Command).to_string());
+        }
     }
 }
 
 impl Monitor for Console {
     fn begin(&self, stage: &str, steps: usize) {
         if let Ok(mut state) = self.state.lock() {
+            state.stage = Stage::new(stage, steps);
             // A bar clears itself when it is dropped.
-            (state.stage, state.bar) = (Stage::new(stage, steps), None);
+            state.bar = None;
         }
     }
 
     fn advance(&self) {
-        let (Ok(mut state), false) = (self.state.lock(), self.quiet) else { return };
-        let State { stage, bar, last_line } = &mut *state;
-        stage.advance();
-        if self.is_terminal && stage.started.elapsed() > BAR_AFTER {
-            let style =
-                || ProgressStyle::with_template("{bar:30} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
-            let bar = bar.get_or_insert_with(|| ProgressBar::new(stage.steps as u64).with_style(style()));
-            bar.set_message(stage.describe());
-            bar.set_position(stage.done as u64);
-        } else if !self.is_terminal && last_line.elapsed() > LINE_EVERY {
-            say(&stage.describe());
-            *last_line = Instant::now();
+        if self.quiet {
+            return;
+        }
+        let Ok(mut state) = self.state.lock() else { return };
+        state.stage.advance();
+        if self.is_terminal {
+            if state.stage.started.elapsed() > BAR_AFTER {
+                state.show_bar();
+            }
+        } else if state.last_line.elapsed() > LINE_EVERY {
+            say(&state.stage.describe());
+            state.last_line = Instant::now();
         }
     }
 }

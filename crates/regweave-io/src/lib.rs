@@ -39,7 +39,7 @@ mod xlsx;
 
 pub use lists::{read_list, read_pairs, read_sheet, read_truth};
 pub use network::{EdgeColumns, read_network};
-pub use orientation::{Axis, Hints, rows_look_like_genes};
-pub use read::{Loaded, Reading, files_of, parse_table, read_table};
+pub use orientation::{Axis, Hints};
+pub use read::{Loaded, Reading, files_of, orient_object, parse_table, read_table};
 pub use source::checksum;
 pub use text::Decimal;

@@ -2,20 +2,21 @@
 
 use std::collections::HashSet;
 
+use regweave::data::Note;
+use regweave::options::Choice;
 use regweave::prepare::Annotations;
 use regweave::{Result, bad_input, examples};
 
 use crate::text::layout::is_index;
 
-regweave::choice! {
-    /// An axis of a table.
-    pub enum Axis {
-        /// One row per gene
-        Rows,
-        /// One column per gene
-        #[value(alias = "cols")]
-        Columns,
-    }
+/// An axis of a table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Axis {
+    /// One row per gene
+    Rows,
+    /// One column per gene
+    #[choice(alias = "cols")]
+    Columns,
 }
 
 /// What a reader can use beside the file.
@@ -103,7 +104,7 @@ fn id_kind(names: &[String]) -> i32 {
 }
 
 /// Whether the heading of the row names, or the names themselves, say that the rows are genes.
-pub fn rows_look_like_genes(corner: &str, rows: &[String], columns: &[String]) -> bool {
+pub(crate) fn rows_look_like_genes(corner: &str, rows: &[String], columns: &[String]) -> bool {
     corner_axis(corner) == Some(Axis::Rows) || id_kind(rows) > id_kind(columns)
 }
 
@@ -113,7 +114,7 @@ pub(crate) fn decide(
     named: (Option<&[String]>, Option<&[String]>),
     (height, width): (usize, usize),
     hints: &Hints,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Note>,
 ) -> Result<Axis> {
     let (rows, columns) = (named.0.unwrap_or_default(), named.1.unwrap_or_default());
     let by = |evidence: &dyn Fn(&[String]) -> i32| match evidence(rows).cmp(&evidence(columns)) {
@@ -143,7 +144,7 @@ pub(crate) fn decide(
     }
     if is_disputed {
         bad_input!(
-            "the corner cell `{}` and the names (rows: {}; columns: {}) disagree on which are the genes. Pass --genes-in rows or --genes-in columns",
+            "the corner cell `{}` and the names (rows: {}; columns: {}) disagree on which are the genes. Pass `--genes-in rows` or `--genes-in columns`",
             examples([corner]),
             examples(rows),
             examples(columns)
@@ -152,13 +153,13 @@ pub(crate) fn decide(
     match by_corner.or(by_ids).or_else(|| by(&has_names)) {
         Some(axis) => Ok(axis),
         None if width <= height => {
-            notes.push(
-                "nothing says which axis holds the genes, so rows are taken; --genes-in columns turns that".into(),
-            );
+            notes.push(Note::new(
+                "nothing says which axis holds the genes, so rows are taken; `--genes-in columns` turns that",
+            ));
             Ok(Axis::Rows)
         }
         None => bad_input!(
-            "there are more columns ({width}: {}) than rows ({height}: {}), and nothing says which are the genes. Pass --genes-in rows or --genes-in columns",
+            "there are more columns ({width}: {}) than rows ({height}: {}), and nothing says which are the genes. Pass `--genes-in rows` or `--genes-in columns`",
             examples(columns),
             examples(rows)
         ),

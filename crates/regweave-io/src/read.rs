@@ -4,32 +4,28 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use regweave::data::Table;
-use regweave::{Result, bad_input};
-use serde::Serialize;
+use regweave::options::Options;
+use regweave::{Result, bad_input, bad_usage, examples};
 
+use crate::orientation::rows_look_like_genes;
 use crate::source::{self, Checksum, in_file};
 use crate::{Axis, Decimal, Hints, tenx, text};
 
 const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 /// How a table is read.
-#[derive(Debug, Clone, Default, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
+#[derive(Debug, Clone, Options)]
 pub struct Reading {
     /// Which axis holds the genes [default: from the format, the corner cell or the names]
-    #[arg(long, value_enum)]
     pub genes_in: Option<Axis>,
     /// The column that holds the gene names: of a text table, an h5ad's `var` or a loom's row attributes
-    #[arg(long, value_name = "COLUMN")]
+    #[option(placeholder = "COLUMN")]
     pub name_column: Option<String>,
     /// The layer of an h5ad or loom file; `raw` for an h5ad's raw matrix
-    #[arg(long)]
     pub layer: Option<String>,
     /// The sheet of a workbook [default: the fullest]
-    #[arg(long)]
     pub sheet: Option<String>,
     /// The decimal mark [default: from the numbers]
-    #[arg(long, value_enum)]
     pub decimal: Option<Decimal>,
 }
 
@@ -52,6 +48,22 @@ pub fn parse_table(bytes: &[u8], options: &Reading, hints: &Hints) -> Result<Tab
     let mut notes = Vec::new();
     let text = source::to_text(bytes, options.sheet.as_deref(), hints.max_memory, &mut notes)?;
     text::parse(&text, options, hints, notes)
+}
+
+/// Turns a table that was made of an object in memory, such as a data frame, the right way round. It was made on the
+/// assumption that the object's rows are samples; `heading` is that of their names.
+pub fn orient_object(table: Table, heading: &str, options: &Reading) -> Result<Table> {
+    if options.layer.is_some() {
+        bad_usage!("`--layer` is for AnnData, h5ad and loom");
+    }
+    match options.genes_in {
+        Some(Axis::Rows) => Ok(table.transposed()),
+        None if rows_look_like_genes(heading, &table.samples, &table.genes) => bad_input!(
+            "samples should be in rows, but the rows look like genes ({}). Pass `--genes-in rows` if they are, or `--genes-in columns` if not",
+            examples(&table.samples)
+        ),
+        _ => Ok(table),
+    }
 }
 
 fn is_tenx(path: &Path) -> bool {
@@ -87,7 +99,7 @@ pub fn read_table(path: &Path, options: &Reading, hints: &Hints) -> Result<Loade
             checksum.add_file(path)?;
             read_hdf5(path, options, hints)?
         } else if options.layer.is_some() {
-            bad_input!("--layer is for h5ad and loom files, and this is neither");
+            bad_input!("`--layer` is for h5ad and loom files, and this is neither");
         } else if is_tenx(path) {
             if options.name_column.is_some() {
                 bad_input!("a 10x matrix has no columns to take names from. Its genes have their symbols already");

@@ -49,7 +49,7 @@ impl From<FirstLayout> for Layout {
 }
 
 /// What a shard says of itself.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     /// Its number, from 1.
     pub number: usize,
@@ -127,7 +127,7 @@ impl Shard {
             return Err(if MARK.as_bytes().starts_with(bytes) {
                 cut_off()
             } else {
-                Error::Input("this is not a shard. Shards are written by `infer --shard I/N`".into())
+                Error::Input("this is not a shard. Shards are written by `infer `--shard` I/N`".into())
             });
         };
         let (content, _) = bytes

@@ -4,20 +4,17 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
+use regweave::data::Note;
 use regweave::{Error, Result, bad_input};
 
 /// Puts the file's name before the message of an error in its content.
 pub(crate) fn in_file<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
     let name = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
-    read().map_err(|error| match error {
-        Error::Input(message) => Error::Input(format!("{name}: {message}")),
-        Error::TooLarge(message) => Error::TooLarge(format!("{name}: {message}")),
-        other => other,
-    })
+    read().map_err(|error| error.within(name))
 }
 
 pub(crate) fn unreadable(cause: std::io::Error) -> Error {
-    Error::Input(format!("cannot be read: {cause}"))
+    Error::io("cannot be read", cause)
 }
 
 /// Refuses `what` if it takes more than `limit` bytes.
@@ -46,7 +43,7 @@ pub(crate) fn to_text<'a>(
     bytes: &'a [u8],
     sheet: Option<&str>,
     limit: u64,
-    notes: &mut Vec<String>,
+    notes: &mut Vec<Note>,
 ) -> Result<Cow<'a, str>> {
     if bytes.starts_with(&[0x1f, 0x8b]) {
         let damaged = |cause| {

@@ -39,8 +39,11 @@ pub(crate) fn keep_genes(table: Table, kinds: &[String]) -> Result<Table> {
     let values = Values::Sparse(Sparse::from_entries(entries, genes.len(), table.samples.len()));
     let pick = |names: &[String]| genes.iter().map(|&row| names[row].clone()).collect();
     let others: std::collections::BTreeSet<&String> = kinds.iter().filter(|kind| *kind != "Gene Expression").collect();
-    let notes =
-        vec![format!("skipped {} features that are not genes: {}", table.genes.len() - genes.len(), examples(others))];
+    let notes = vec![regweave::data::Note::new(format!(
+        "skipped {} features that are not genes: {}",
+        table.genes.len() - genes.len(),
+        examples(others)
+    ))];
     Ok(Table { genes: pick(&table.genes), ids: table.ids.as_deref().map(pick), values, notes, ..table })
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::io::Cursor;
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
+use regweave::data::Note;
 use regweave::{Error, Result, bad_input, examples};
 
 use crate::source::check_size;
@@ -65,7 +66,7 @@ fn sheet_text(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, limit: u64) -> Res
 }
 
 /// The sheet called `wanted`, or else the fullest one.
-pub(crate) fn to_text(bytes: &[u8], wanted: Option<&str>, limit: u64, notes: &mut Vec<String>) -> Result<String> {
+pub(crate) fn to_text(bytes: &[u8], wanted: Option<&str>, limit: u64, notes: &mut Vec<Note>) -> Result<String> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let names = workbook.sheet_names();
     if let Some(wanted) = wanted.filter(|wanted| !names.iter().any(|name| name == wanted)) {
@@ -80,7 +81,8 @@ pub(crate) fn to_text(bytes: &[u8], wanted: Option<&str>, limit: u64, notes: &mu
     }
     notes.extend(
         (wanted.is_none() && names.len() > 1)
-            .then(|| format!("read sheet `{}`, the fullest of {}; --sheet picks another", best.2, names.len())),
+            .then(|| format!("read sheet `{}`, the fullest of {}; `--sheet` picks another", best.2, names.len()))
+            .map(Note::new),
     );
     Ok(best.0)
 }

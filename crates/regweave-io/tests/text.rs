@@ -7,7 +7,8 @@ use regweave_io::{Decimal, Hints, Reading, parse_table, read_list, read_network,
 const CLEAN: &str = "gene\ta\tb\tc\nTP53\t1.5\t-2\t1234.5\nSEPT2\t0.25\tNA\t7\nMYC\t3\t4.75\t8\n";
 
 fn parse(bytes: impl AsRef<[u8]>) -> Result<Table, String> {
-    parse_table(bytes.as_ref(), &Reading::default(), &Hints::default()).map_err(|error| error.to_string())
+    parse_table(bytes.as_ref(), &Reading::default(), &Hints::default())
+        .map_err(|error| error.message(regweave::Spelling::Command))
 }
 
 fn content(table: &Table) -> String {

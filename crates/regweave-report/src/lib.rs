@@ -20,7 +20,7 @@ pub struct Shown<'a> {
     /// Its edges, best first.
     pub network: &'a Network,
     /// Its run record, or null.
-    pub record: &'a Value,
+    pub record: Value,
 }
 
 /// `value` to `digits` significant digits, which keeps the page small.
@@ -45,7 +45,7 @@ fn accuracy(scores: &Scores) -> Value {
 }
 
 fn describe(shown: &Shown, truth: Option<(&Truth, &Scoring)>, share: usize, seed: u64) -> Result<Value> {
-    let Shown { label, network, record } = *shown;
+    let Shown { label, network, record } = shown;
     let listed = &network.edges[..network.edges.len().min(MOST_LISTED / share)];
     // A ranking has no edges of its own, so its degrees and modules are those of its best few per gene.
     // So are those of a list in which the method kept nothing.

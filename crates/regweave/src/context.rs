@@ -27,17 +27,14 @@ pub trait Monitor: Sync {
 
 impl Monitor for () {}
 
-/// Computes the encoded result of a range of units.
-pub type Piece<'a> = &'a dyn Fn(Range<usize>) -> Result<Vec<u8>>;
-
 /// Decides where the expensive step of a method runs: in shards, from checkpoints, or from finished shards.
 pub trait Splitter: Sync {
     /// True for the first caller only: a run is split at one step.
     fn claim(&self) -> bool;
     /// Into how many jobs the work is divided, for the work limit.
     fn jobs(&self) -> usize;
-    /// The results of consecutive ranges that cover `0..units`.
-    fn gather(&self, units: usize, piece: Piece) -> Result<Vec<Vec<u8>>>;
+    /// The encoded results of consecutive ranges that cover `0..units`. `compute` gives that of any range.
+    fn gather(&self, units: usize, compute: &dyn Fn(Range<usize>) -> Result<Vec<u8>>) -> Result<Vec<Vec<u8>>>;
 }
 
 /// The surroundings of a run. Work goes to the current rayon thread pool.
@@ -95,10 +92,7 @@ impl Context<'_> {
         if bytes <= self.max_memory as f64 {
             return Ok(());
         }
-        let (needed, allowed) = (bytes / 1e6, self.max_memory as f64 / 1e6);
-        Err(Error::TooLarge(format!(
-            "{what} would need about {needed:.0} MB of memory, and {allowed:.0} MB are allowed. Use {advice}, or raise --max-memory"
-        )))
+        Err(Error::Memory { what: what.into(), needed: bytes, allowed: self.max_memory, advice: advice.into() })
     }
 
     /// Refuses a combinatorial step of `count` tests at `nanos` each if it is past the work limit.
@@ -119,7 +113,7 @@ impl Context<'_> {
             return Ok(());
         }
         Err(Error::TooLarge(format!(
-            "{what} would take about {seconds:.0} CPU seconds, and the limit is {limit}. Use {advice}, or raise --max-work"
+            "{what} would take about {seconds:.0} CPU seconds, and the limit is {limit}. Use {advice}, or raise `--max-work`"
         )))
     }
 

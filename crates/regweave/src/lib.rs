@@ -18,6 +18,9 @@
 //! ```
 #![warn(missing_docs)]
 
+// The derive macros write `::regweave::`, here as in any other crate.
+extern crate self as regweave;
+
 mod context;
 pub mod data;
 mod error;
@@ -29,15 +32,17 @@ pub mod methods;
 pub mod options;
 pub mod prepare;
 mod random;
-mod resample;
 mod significance;
 mod simd;
 pub mod simulate;
+mod spelling;
 mod stats;
 pub mod structure;
 mod top;
 
-pub use context::{Context, Monitor, Piece, Splitter};
-pub use error::{Error, Result, examples};
-pub use infer::{DEFAULT_LENGTH, Edges, Priors, Request, check_split, infer};
-pub use resample::{Resampling, Votes};
+pub use context::{Context, Monitor, Splitter};
+pub use data::Priors;
+pub use error::{Error, OptionError, Result, examples};
+pub use infer::{check_split, infer};
+pub use methods::{DEFAULT_LENGTH, Edges, Request, Resampling, Votes};
+pub use spelling::Spelling;

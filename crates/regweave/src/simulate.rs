@@ -3,62 +3,57 @@
 //! A gene's log level is a sum of saturating responses to its regulators, plus noise of its own.
 
 use rand::RngExt;
-use serde::Serialize;
 
 use crate::data::{Expression, SampleSheet, Table, Values};
 use crate::evaluate::Truth;
-use crate::options::{between, count};
+use crate::options::{Choice, Options};
 use crate::prepare::prepare;
 use crate::random::{self, Stream, normal};
 use crate::{Context, Result, linalg};
 
 const TIME_POINTS: usize = 21;
 
-crate::choice! {
-    /// The experiment that is simulated.
-    pub enum Experiment {
-        /// Steady states, each with all genes slightly disturbed
-        #[value(alias = "steady-state")]
-        Steady,
-        /// A wild type, then one gene after another switched off
-        #[value(alias = "knockouts")]
-        Knockout,
-        /// Series of 21 time points after a disturbance
-        #[value(alias = "timeseries")]
-        TimeSeries,
-        /// Sparse counts from cells of uneven depth
-        Counts,
-    }
+/// The experiment that is simulated.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Experiment {
+    /// Steady states, each with all genes slightly disturbed
+    #[choice(alias = "steady-state")]
+    Steady,
+    /// A wild type, then one gene after another switched off
+    #[choice(alias = "knockouts")]
+    Knockout,
+    /// Series of 21 time points after a disturbance
+    #[choice(alias = "timeseries")]
+    TimeSeries,
+    /// Sparse counts from cells of uneven depth
+    Counts,
 }
 
 /// What to simulate.
-#[derive(Debug, Clone, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
+#[derive(Debug, Clone, Options)]
 pub struct Simulation {
     /// The number of genes
-    #[arg(long, default_value_t = 100, value_parser = count(2, 1_000_000))]
+    #[option(default = 100, range = 2..=1_000_000)]
     pub genes: usize,
     /// The number of samples
-    #[arg(long, default_value_t = 100, value_parser = count(1, 10_000_000))]
+    #[option(default = 100, range = 1..=10_000_000)]
     pub samples: usize,
     /// The experiment
-    #[arg(long, value_enum, default_value = "steady")]
+    #[option(default = Experiment::Steady)]
     pub kind: Experiment,
     /// Genes per module
-    #[arg(long, default_value_t = 25, value_parser = count(2, 1_000_000))]
+    #[option(default = 25, range = 2..=1_000_000)]
     pub module_size: usize,
     /// The share of genes that also have a regulator in another module
-    #[arg(long, default_value_t = 0.1, value_parser = between(0.0, 1.0))]
+    #[option(default = 0.1, range = 0.0..=1.0)]
     pub crosstalk: f64,
     /// The share of genes without any edge
-    #[arg(long, default_value_t = 0.0, value_parser = between(0.0, 1.0))]
+    #[option(range = 0.0..=1.0)]
     pub unconnected: f64,
     /// The standard deviation of measurement noise; levels have one of about 1
-    #[arg(long, default_value_t = 0.2, value_parser = between(0.0, 100.0))]
+    #[option(default = 0.2, range = 0.0..=100.0)]
     pub noise: f64,
 }
-
-crate::options::declared_defaults!(Simulation);
 
 /// Simulated data, and the network behind them.
 pub struct Simulated {
@@ -134,11 +129,11 @@ impl Wiring {
 impl Simulation {
     /// Simulates with the seed of `context`. The network depends on the seed and its own options, not on the experiment.
     pub fn run(&self, context: &Context) -> Result<Simulated> {
-        crate::options::check(self)?;
+        self.validate()?;
         context.check_memory(
             24.0 * self.genes as f64 * self.samples as f64,
             "the table",
-            "fewer --genes or --samples",
+            "fewer `--genes` or `--samples`",
         )?;
         let mut stream = random::stream(context.seed, "network", 0);
         let wiring = Wiring::new(self, &mut stream);

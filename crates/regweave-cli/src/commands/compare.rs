@@ -4,20 +4,23 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use regweave::data::Expression;
 use regweave::evaluate::{Truth, evaluate};
-use regweave::methods::{self, Method};
-use regweave::structure::EDGES_PER_GENE;
-use regweave::{Context, Edges, Error, Request, Result, bad_usage, structure};
+use regweave::options::command_line::Arguments;
+use regweave::structure::{self, EDGES_PER_GENE};
+use regweave::{Context, Edges, Request, Result, Spelling};
 use regweave_io::write::{check_destination, write_rows};
+use regweave_job::{
+    Data, Input, Job, Objects, Outcome, PreparedJob, PriorFiles, Reference, Resources, Source, prepare_together,
+    to_stdout, write_to,
+};
 use regweave_report::Shown;
+use serde_json::json;
 
-use crate::job::{Input, Job, Knowledge, Outcome, Record, prepare_source};
-use crate::output::{Reference, to_stdout, write_to};
+use super::entrants::{Entrant, entrants};
 use crate::progress::Console;
-use crate::resources::Resources;
 
-/// With a reference, methods rank all pairs if there are no more than this, so that the curves are whole.
+/// With a reference, methods rank all pairs if there are no more than this, so that the curves are whole. It is the
+/// pairs of 2,000 genes.
 const MOST_RANKED: usize = 2_000_000;
 
 #[derive(clap::Args)]
@@ -34,44 +37,39 @@ pub struct Compare {
     #[arg(long, short = 'o', visible_alias = "output", value_name = "OUT.html", value_parser = page_path)]
     report: Option<PathBuf>,
     #[command(flatten)]
-    reference: Reference,
+    reference: Arguments<Reference>,
     #[command(flatten, next_help_heading = "Edges")]
-    request: Request,
+    request: Arguments<Request>,
     #[command(flatten)]
-    input: Input,
-    #[command(flatten)]
-    resources: Resources,
+    input: Arguments<Input>,
+    #[command(flatten, next_help_heading = "Prior knowledge (for bn and sem among the methods)")]
+    prior: Arguments<PriorFiles>,
+    #[command(flatten, next_help_heading = "Running")]
+    resources: Arguments<Resources>,
 }
 
 fn page_path(text: &str) -> Result<PathBuf, &'static str> {
-    match [".tsv", ".csv", ".txt", ".xlsx"].iter().any(|ending| text.ends_with(ending)) {
-        true => Err("this is for the HTML page. The table goes to standard output; save it with `>`"),
-        false => Ok(text.into()),
+    if [".tsv", ".csv", ".txt", ".xlsx"].iter().any(|ending| text.ends_with(ending)) {
+        return Err("this is for the HTML page. The table goes to standard output; save it with `>`");
     }
+    Ok(text.into())
 }
 
-struct Entrant {
-    label: String,
-    name: String,
-    method: Box<dyn Method>,
-    request: Request,
-}
-
+/// What one entrant gave.
 struct Run {
     label: String,
     outcome: Outcome,
     seconds: f64,
 }
 
-impl Entrant {
-    /// With `whole`, all pairs are ranked unless a cut was asked for.
-    fn run(&self, prepared: (Expression, Record), whole: bool, context: &Context) -> Result<Run> {
-        let (mut request, n_genes) = (self.request.clone(), prepared.0.n_genes());
+impl Run {
+    /// With `has_truth`, all pairs are ranked unless a cut was asked for.
+    fn new(entrant: &Entrant, mut job: PreparedJob, has_truth: bool, context: &Context) -> Result<Self> {
+        let request = &entrant.job.request;
         let is_uncut = request.edges == Edges::Own && !request.connect && request.min_score.is_none();
-        if is_uncut && whole && prepared.0.n_pairs() <= MOST_RANKED {
-            request.edges = Edges::All;
+        if is_uncut && has_truth && job.data.n_pairs() <= MOST_RANKED {
+            job = job.with_request(Request { edges: Edges::All, ..request.clone() });
         }
-        let job = Job::new(prepared, &self.name, &*self.method, &request, &Knowledge::default(), context.seed)?;
         let started = Instant::now();
         let mut outcome = job.run(context)?;
         let seconds = started.elapsed().as_secs_f64();
@@ -79,132 +77,112 @@ impl Entrant {
         let cut = match request.edges {
             Edges::Best(count) => Some(count),
             _ if request.min_score.is_some() => None,
-            _ => self.method.only_ranks().then_some(EDGES_PER_GENE * n_genes),
+            _ => outcome.network.kept().is_none().then_some(EDGES_PER_GENE * job.data.n_genes()),
         };
         if let Some(cut) = cut {
-            outcome.network = outcome.network.keeping(|at, _| at < cut);
+            outcome.network = outcome.network.keeping(|row, _| row < cut);
         }
-        Ok(Run { label: self.label.clone(), outcome, seconds })
+        Ok(Self { label: entrant.label.clone(), outcome, seconds })
+    }
+
+    fn pairs(&self) -> HashSet<(u32, u32)> {
+        structure::pairs(self.outcome.network.kept_edges()).into_iter().collect()
     }
 }
 
+/// The Jaccard index: the share of two networks' pairs that both hold.
+fn overlap(first: &HashSet<(u32, u32)>, second: &HashSet<(u32, u32)>) -> f64 {
+    let in_both = first.intersection(second).count();
+    let in_either = first.len() + second.len() - in_both;
+    in_both as f64 / in_either.max(1) as f64
+}
+
 impl Compare {
-    fn entrant(&self, label: String) -> Result<Entrant> {
-        let (cuts, options): (Vec<&str>, Vec<&str>) =
-            label.split(':').partition(|setting| setting.starts_with("edges="));
-        let mut request = self.request.clone();
-        if let Some((_, edges)) = cuts.last().and_then(|cut| cut.split_once('=')) {
-            request.edges = edges.parse().map_err(|cause| Error::Usage(format!("{label}: edges {cause}")))?;
+    /// The header, and a row for each run.
+    fn table(&self, runs: &[Run], truth: Option<&Truth>) -> Result<Vec<Vec<String>>> {
+        let mut header = ["method", "seconds", "edges"].map(String::from).to_vec();
+        if truth.is_some() {
+            header.extend(["auroc", "average_precision", "ppv", "f1", "directed_average_precision"].map(String::from));
         }
-        let (entry, method) = methods::from_label(&options.join(":"))?;
-        Ok(Entrant { name: entry.name.into(), label, method, request })
-    }
+        header.extend(runs.iter().map(|run| format!("overlap:{}", run.label)));
 
-    fn entrants(&self) -> Result<Vec<Entrant>> {
-        let mut entrants =
-            self.methods.iter().map(|label| self.entrant(label.trim().into())).collect::<Result<Vec<_>>>()?;
-        for sweep in &self.sweep {
-            let Some((option, values)) = sweep.split_once('=') else {
-                bad_usage!("--sweep takes an option and its values, such as epsilon=0.03,0.05")
-            };
-            let has_option = |entrant: &Entrant| {
-                option == "edges" || entrant.method.to_json().get(option.replace('-', "_")).is_some()
-            };
-            if !entrants.iter().any(has_option) {
-                bad_usage!("none of the methods has the option `{option}` to sweep");
-            }
-            let labels = |entrant: &Entrant| match has_option(entrant) {
-                true => values.split(',').map(|value| format!("{}:{option}={value}", entrant.label)).collect(),
-                false => vec![entrant.label.clone()],
-            };
-            entrants = entrants.iter().flat_map(labels).map(|label| self.entrant(label)).collect::<Result<_>>()?;
-        }
-        Ok(entrants)
-    }
-
-    fn table(&self, results: &[Run], truth: Option<&Truth>) -> Result<Vec<Vec<String>>> {
-        let pairs: Vec<HashSet<(u32, u32)>> = results
-            .iter()
-            .map(|run| structure::pairs(run.outcome.network.kept_edges()).into_iter().collect())
-            .collect();
-        let accuracy = ["auroc", "average_precision", "ppv", "f1", "directed_average_precision"];
-        let header = ["method", "seconds", "edges"]
-            .into_iter()
-            .chain(accuracy.into_iter().filter(|_| truth.is_some()))
-            .map(String::from);
-        let mut rows = vec![header.chain(results.iter().map(|run| format!("overlap:{}", run.label))).collect()];
-        for (Run { label, outcome: Outcome { network, .. }, seconds }, own) in results.iter().zip(&pairs) {
-            let mut row = vec![label.clone(), format!("{seconds:.3}"), network.kept_edges().count().to_string()];
-            if let Some(found) = truth.map(|truth| evaluate(network, truth, &self.reference.scoring)).transpose()? {
+        let all_pairs: Vec<_> = runs.iter().map(Run::pairs).collect();
+        let mut rows = vec![header];
+        for (run, own_pairs) in runs.iter().zip(&all_pairs) {
+            let network = &run.outcome.network;
+            let mut row =
+                vec![run.label.clone(), format!("{:.3}", run.seconds), network.kept_edges().count().to_string()];
+            if let Some(truth) = truth {
+                let found = evaluate(network, truth, &self.reference.scoring)?;
                 let scores = &found.undirected;
-                row.extend(
-                    [
-                        scores.auroc,
-                        scores.average_precision,
-                        scores.cut.ppv,
-                        scores.cut.f1,
-                        found.directed.average_precision,
-                    ]
-                    .map(|value| format!("{value:.4}")),
-                );
+                let directed = found.directed.average_precision;
+                for figure in [scores.auroc, scores.average_precision, scores.cut.ppv, scores.cut.f1, directed] {
+                    row.push(format!("{figure:.4}"));
+                }
             }
-            row.extend(pairs.iter().map(|other| {
-                format!("{:.3}", own.intersection(other).count() as f64 / own.union(other).count().max(1) as f64)
-            }));
+            for other_pairs in &all_pairs {
+                row.push(format!("{:.3}", overlap(own_pairs, other_pairs)));
+            }
             rows.push(row);
         }
         Ok(rows)
     }
 
-    fn page(&self, results: &[Run], truth: Option<&Truth>, line: &str) -> Result<String> {
-        let record = |run: &Run| {
-            let mut record = serde_json::json!(run.outcome.record);
-            (record["seconds"], record["command"]) = (run.seconds.into(), line.into());
-            record
-        };
-        let records: Vec<_> = results.iter().map(record).collect();
-        let shown = results.iter().zip(&records).map(|(run, record)| Shown {
-            label: &run.label,
-            network: &run.outcome.network,
-            record,
-        });
-        let truth = truth.map(|truth| (truth, &self.reference.scoring));
-        regweave_report::render(&shown.collect::<Vec<_>>(), truth, self.resources.seed)
+    fn page(&self, runs: &[Run], truth: Option<&Truth>, line: &str) -> Result<String> {
+        let mut shown = Vec::new();
+        for run in runs {
+            let mut record = json!(run.outcome.record);
+            record["seconds"] = run.seconds.into();
+            record["command"] = line.into();
+            shown.push(Shown { label: &run.label, network: &run.outcome.network, record });
+        }
+        regweave_report::render(&shown, truth.map(|truth| (truth, &self.reference.scoring)), self.resources.seed)
     }
 
     pub fn run(self, line: &str) -> Result<()> {
-        let entrants = self.entrants()?;
+        let common = Job {
+            request: self.request.clone(),
+            input: self.input.clone(),
+            prior: self.prior.clone(),
+            seed: self.resources.seed,
+            spelling: Spelling::Command,
+            ..Job::default()
+        };
+        let entrants = entrants(&self.methods, &self.sweep, &common)?;
+        let data = Data::File(self.data.clone());
         if let Some(path) = &self.report {
-            let inputs =
-                self.input.files().chain(regweave_io::files_of(&self.data)).chain(self.reference.truth.clone());
-            check_destination(path, &inputs.collect::<Vec<_>>())?;
+            let mut inputs = common.files(&data);
+            inputs.extend(self.reference.truth.clone());
+            check_destination(path, &inputs)?;
         }
+        let truth = self.reference.read()?;
         let console = Console::new(self.resources.quiet);
         self.resources.run(&console, |context| {
-            let truth = self.reference.read()?;
-            let mut source = self.input.read(&self.data, self.input.annotations()?, context)?;
-            // Counts are corrected in one way for linear methods, and in another for the rest.
-            let (mut prepared, mut results) = ([None, None], Vec::new());
-            for entrant in &entrants {
-                source.annotations.for_ranks = !entrant.method.is_linear();
-                let prepared = match &mut prepared[usize::from(source.annotations.for_ranks)] {
-                    Some(known) => known,
-                    slot => slot.insert(prepare_source(source.clone(), &self.input, context)?),
-                };
-                console.tell(prepared.1.notes.iter().filter(|_| results.is_empty()));
-                let run = entrant.run(prepared.clone(), truth.is_some(), context);
-                results.push(run.inspect_err(|_| console.tell([format!("while running {}:", entrant.label)]))?);
+            let jobs: Vec<Job> = entrants.iter().map(|entrant| entrant.job.clone()).collect();
+            let source = Source::read(data, Objects::default(), &common.input, context)?;
+            let prepared = prepare_together(&jobs, &source, context)?;
+            drop(source);
+            if let Some(first) = prepared.first() {
+                console.tell_notes(&first.record.notes);
             }
-            console.tell([
-                "overlap is the share of two networks' pairs that both hold".into(),
-                format!("a method that only ranks is cut at {EDGES_PER_GENE} edges per gene, unless you ask otherwise"),
-            ]);
-            console.tell(truth.iter().map(|_| "AUROC and average precision are those of each method's whole ranking"));
+            let mut runs = Vec::new();
+            for (entrant, job) in entrants.iter().zip(prepared) {
+                let run = Run::new(entrant, job, truth.is_some(), context);
+                runs.push(run.map_err(|error| error.within(&entrant.label))?);
+            }
+
+            console.tell("overlap is the share of two networks' pairs that both hold");
+            console.tell(&format!(
+                "a method that only ranks is cut at {EDGES_PER_GENE} edges per gene, unless you ask otherwise"
+            ));
+            if truth.is_some() {
+                console.tell("AUROC and average precision are those of each method's whole ranking");
+            }
             if let Some(path) = &self.report {
-                let page = self.page(&results, truth.as_ref(), line)?;
+                let page = self.page(&runs, truth.as_ref(), line)?;
                 write_to(Some(path), |out| out.write_all(page.as_bytes()))?;
             }
-            let rows = self.table(&results, truth.as_ref())?;
+            let rows = self.table(&runs, truth.as_ref())?;
             to_stdout(|out| write_rows(out, b'\t', rows))
         })
     }

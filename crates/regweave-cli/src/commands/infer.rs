@@ -1,23 +1,19 @@
-//! `infer` and `merge`.
+//! `infer`: one method on one table.
 
 use std::path::PathBuf;
 
-use regweave::methods::Method;
-use regweave::{Edges, Request, Result, bad_usage};
-use regweave_io::shard::Header;
+use regweave::options::Settings;
+use regweave::options::command_line::Arguments;
+use regweave::{Context, Edges, Request, Result, Spelling, bad_usage};
 use regweave_io::write::Format;
+use regweave_job::{Data, Input, Job, Objects, Outputs, PreparedJob, PriorFiles, Resources, ShardNumber, write_to};
 
-use crate::job::{Input, Job, KnowledgeFiles, prepare_source};
-use crate::output::{Outputs, file, write_to};
 use crate::progress::Console;
-use crate::resources::Resources;
-use crate::splitting::{self, MOST_SHARDS};
 
-fn shard(text: &str) -> Result<(usize, usize), String> {
-    match text.split_once('/').map(|(number, count)| (number.parse(), count.parse())) {
-        Some((Ok(number), Ok(count))) if (1..=count).contains(&number) && count <= MOST_SHARDS => Ok((number, count)),
-        _ => Err(format!("must be I/N, with I from 1 to N and N at most {MOST_SHARDS}")),
-    }
+fn shard_number(text: &str) -> Result<ShardNumber> {
+    let (number, count) = text.split_once('/').unwrap_or_default();
+    // No shard has the number 0, so what is not a number gets the same message.
+    ShardNumber::new(number.parse().unwrap_or(0), count.parse().unwrap_or(0))
 }
 
 #[derive(clap::Args)]
@@ -25,97 +21,83 @@ pub struct Infer {
     /// The expression table: text (may be gzipped), xlsx, h5ad, loom, 10x, or - for standard input
     data: PathBuf,
     #[command(flatten, next_help_heading = "Edges")]
-    request: Request,
+    request: Arguments<Request>,
+    #[command(flatten, next_help_heading = "Output")]
+    outputs: Arguments<Outputs>,
     #[command(flatten)]
-    outputs: Outputs,
-    #[command(flatten)]
-    input: Input,
-    #[command(flatten)]
-    knowledge: KnowledgeFiles,
-    #[command(flatten)]
-    resources: Resources,
+    input: Arguments<Input>,
+    #[command(flatten, next_help_heading = "Prior knowledge (bn and sem)")]
+    prior: Arguments<PriorFiles>,
+    #[command(flatten, next_help_heading = "Running")]
+    resources: Arguments<Resources>,
     /// Compute only part I of N, and write it to OUT for `regweave merge`
-    #[arg(long, value_name = "I/N", value_parser = shard, help_heading = "Running", conflicts_with_all = ["checkpoint", "report", "gene_table"])]
-    shard: Option<(usize, usize)>,
+    #[arg(long, value_name = "I/N", value_parser = shard_number)]
+    #[arg(conflicts_with_all = ["checkpoint", "report", "gene_table"])]
+    shard: Option<ShardNumber>,
     /// Keep finished parts in this folder, and resume from them
-    #[arg(long, value_name = "DIR", help_heading = "Running")]
+    #[arg(long, value_name = "DIR")]
     checkpoint: Option<PathBuf>,
 }
 
 impl Infer {
-    pub fn run(mut self, name: &str, method: &dyn Method, line: &str) -> Result<()> {
-        if self.shard.is_some() && file(self.outputs.output.as_deref()).is_none() {
-            bad_usage!("--shard writes a binary file. Name it with -o");
+    /// The job of the method called `name` with its own `options`.
+    fn job(&self, name: &str, options: Settings) -> Result<Job> {
+        let mut job = Job {
+            method: name.into(),
+            options,
+            request: self.request.clone(),
+            input: self.input.clone(),
+            prior: self.prior.clone(),
+            seed: self.resources.seed,
+            spelling: Spelling::Command,
+        };
+        let method = job.method()?;
+        if self.shard.is_some() && self.outputs.network_file().is_none() {
+            bad_usage!("`--shard` writes a binary file. Name it with -o");
         }
         if self.shard.is_some() || self.checkpoint.is_some() {
-            regweave::check_split(method, &self.request)?;
+            regweave::check_split(&*method, &job.request)?;
         }
         // pySCENIC sets its thresholds from the whole list, so a cut list would change its regulons.
-        if self.outputs.format == Some(Format::Pyscenic) && method.only_ranks() && self.request.edges == Edges::Own {
-            self.request.edges = Edges::All;
+        if self.outputs.format == Some(Format::Pyscenic) && method.only_ranks() && job.request.edges == Edges::Own {
+            job.request.edges = Edges::All;
         }
-        self.outputs
-            .check(self.input.files().chain(self.knowledge.files()).chain(regweave_io::files_of(&self.data)))?;
+        Ok(job)
+    }
+
+    fn write_shard(&self, job: &PreparedJob, which: ShardNumber, console: &Console, context: &Context) -> Result<()> {
+        let shard = job.run_shard(which, context)?;
+        write_to(self.outputs.network_file(), |out| shard.write(out))?;
+        console.tell(&format!("wrote shard {which}"));
+        Ok(())
+    }
+
+    pub fn run(self, name: &str, options: Settings, line: &str) -> Result<()> {
+        let job = self.job(name, options)?;
+        let data = Data::File(self.data.clone());
+        self.outputs.check(&job.files(&data))?;
+        let truth = self.outputs.reference.read()?;
         let console = Console::new(self.resources.quiet);
         self.resources.run(&console, |context| {
-            let (knowledge, truth) = (self.knowledge.read()?, self.outputs.reference.read()?);
-            let mut source = self.input.read(&self.data, self.input.annotations()?, context)?;
-            console.tell(&source.table.notes);
-            let told = source.table.notes.len();
-            source.annotations.for_ranks = !method.is_linear();
-            let mut job = Job::new(
-                prepare_source(source, &self.input, context)?,
-                name,
-                method,
-                &self.request,
-                &knowledge,
-                context.seed,
-            )?;
+            // Each step's notes are told at once, so that they are there to see if the next step fails or takes long.
+            let source = job.read(data, Objects::default(), context)?;
+            console.tell_notes(source.notes());
+            let told = source.notes().len();
+            let mut job = job.prepare(source, context)?;
             job.record.command = Some(line.into());
-            job.record.add_options(&self.knowledge);
-            console.tell(&job.record.notes[told..]);
+            console.tell_notes(&job.record.notes[told..]);
 
-            if let Some((number, count)) = self.shard {
-                let (part, mut shard) = (job.run_part(number, count, context)?, job.to_shard());
-                (shard.header, shard.part) = (Header { number, count, ..shard.header }, part);
-                shard.data.take_if(|_| number > 1);
-                write_to(self.outputs.output.as_deref(), |out| shard.write(out))?;
-                console.tell([format!("wrote shard {number}/{count}")]);
-                return Ok(());
+            if let Some(which) = self.shard {
+                return self.write_shard(&job, which, &console, context);
             }
             let (outcome, resumed) = match &self.checkpoint {
                 Some(folder) => job.run_with_checkpoints(folder, context)?,
                 None => (job.run(context)?, 0),
             };
-            console.tell(
-                (resumed > 0)
-                    .then(|| format!("resumed from {resumed} finished parts"))
-                    .iter()
-                    .chain(&outcome.network.notes),
-            );
-            self.outputs.write(&outcome, truth.as_ref())
-        })
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Merge {
-    /// All shards of the job, in any order
-    #[arg(required = true, value_name = "SHARD")]
-    shards: Vec<PathBuf>,
-    #[command(flatten)]
-    outputs: Outputs,
-    #[command(flatten)]
-    resources: Resources,
-}
-
-impl Merge {
-    pub fn run(self) -> Result<()> {
-        self.outputs.check(self.shards.iter().cloned())?;
-        let console = Console::new(self.resources.quiet);
-        self.resources.run(&console, |context| {
-            let (truth, outcome) = (self.outputs.reference.read()?, splitting::merge(&self.shards, context)?);
-            console.tell(&outcome.record.notes);
+            if resumed > 0 {
+                console.tell(&format!("resumed from {resumed} finished parts"));
+            }
+            console.tell_notes(&outcome.network.notes);
             self.outputs.write(&outcome, truth.as_ref())
         })
     }

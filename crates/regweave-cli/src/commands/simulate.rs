@@ -3,17 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use regweave::data::SampleSheet;
+use regweave::options::command_line::Arguments;
 use regweave::simulate::{Experiment, Simulated, Simulation};
 use regweave::{Error, Result, bad_input};
 use regweave_io::checksum;
 use regweave_io::write::{Staged, stage, write_expression, write_rows};
+use regweave_job::Resources;
 use serde_json::{Map, Value, json};
 
 use crate::progress::Console;
-use crate::resources::Resources;
 
-const FILES: [&str; 5] = ["expression.tsv", "truth.tsv", "regulators.txt", "samples.tsv", "perturbations.tsv"];
-/// Holds the options, and the checksums by which a later simulation knows these files from the user's own.
+const EXPRESSION: &str = "expression.tsv";
+const TRUTH: &str = "truth.tsv";
+const REGULATORS: &str = "regulators.txt";
+const SAMPLES: &str = "samples.tsv";
+const PERTURBATIONS: &str = "perturbations.tsv";
+/// Holds the options, and the checksums by which a later simulation knows those files from the user's own.
 const RECORD: &str = "simulation.json";
 
 #[derive(clap::Args)]
@@ -22,79 +27,106 @@ pub struct Simulate {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     #[command(flatten)]
-    simulation: Simulation,
+    simulation: Arguments<Simulation>,
     /// Replace files that are in the folder already
     #[arg(long)]
     force: bool,
-    #[command(flatten)]
-    resources: Resources,
+    #[command(flatten, next_help_heading = "Running")]
+    resources: Arguments<Resources>,
 }
 
 fn stage_sheet(path: &Path, sheet: &SampleSheet) -> Result<Staged> {
-    let header: Vec<&str> = std::iter::once("sample").chain(sheet.columns.iter().map(|(name, _)| &**name)).collect();
-    let row = |at: usize| {
-        std::iter::once(&*sheet.samples[at]).chain(sheet.columns.iter().map(|(_, cells)| &*cells[at])).collect()
-    };
-    stage(path, |out| write_rows(out, b'\t', std::iter::once(header).chain((0..sheet.samples.len()).map(row))))
+    let mut header = vec!["sample"];
+    header.extend(sheet.columns.iter().map(|(heading, _)| heading.as_str()));
+    let mut rows = vec![header];
+    for (sample, name) in sheet.samples.iter().enumerate() {
+        let mut row = vec![name.as_str()];
+        row.extend(sheet.columns.iter().map(|(_, cells)| cells[sample].as_str()));
+        rows.push(row);
+    }
+    stage(path, |out| write_rows(out, b'\t', rows))
 }
 
 impl Simulate {
-    /// The files in the folder that are as an earlier simulation left them.
-    fn earlier_files(&self) -> Vec<&'static str> {
-        let record: Value =
-            serde_json::from_slice(&std::fs::read(self.output.join(RECORD)).unwrap_or_default()).unwrap_or_default();
-        let is_unchanged =
-            |name: &&str| checksum(&self.output.join(name)).is_ok_and(|sum| record["checksums"][name] == sum);
-        FILES.into_iter().filter(is_unchanged).collect()
+    fn path(&self, name: &str) -> PathBuf {
+        self.output.join(name)
     }
 
-    fn write(&self, Simulated { table, truth, regulators }: &Simulated, seed: u64) -> Result<()> {
-        let sheet_name = FILES[if self.simulation.kind == Experiment::Knockout { 4 } else { 3 }];
-        let names: Vec<&str> = FILES[..3].iter().copied().chain(table.sheet.as_ref().map(|_| sheet_name)).collect();
-        let (earlier, path) = (self.earlier_files(), |name: &str| self.output.join(name));
-        if let Some(name) = names.iter().find(|name| !self.force && !earlier.contains(name) && path(name).exists()) {
-            bad_input!(
-                "{} is there already, and is not from a simulation. Choose another folder, or pass --force",
-                path(name).display()
-            );
-        }
-        let failed = |cause| Error::Input(format!("{} cannot be written to: {cause}", self.output.display()));
-        std::fs::create_dir_all(&self.output).map_err(failed)?;
-        let read = |row, values: &mut [f64]| table.values.read(row, values);
-        let edges = truth.edges.iter().map(|(from, to)| [from.as_str(), to.as_str()]);
+    fn sheet_name(&self) -> &'static str {
+        if self.simulation.kind == Experiment::Knockout { PERTURBATIONS } else { SAMPLES }
+    }
+
+    /// The files in the folder that are as an earlier simulation left them.
+    fn earlier_files(&self) -> Vec<&'static str> {
+        let stored = std::fs::read(self.path(RECORD)).unwrap_or_default();
+        let record: Value = serde_json::from_slice(&stored).unwrap_or_default();
+        let is_unchanged = |name: &&str| checksum(&self.path(name)).is_ok_and(|sum| record["checksums"][name] == sum);
+        [EXPRESSION, TRUTH, REGULATORS, SAMPLES, PERTURBATIONS].into_iter().filter(is_unchanged).collect()
+    }
+
+    fn write_tables(&self, simulated: &Simulated) -> Result<()> {
+        let Simulated { table, truth, regulators } = simulated;
+        let read_gene = |gene: usize, values: &mut [f64]| table.values.read(gene, values);
+        let mut edges = vec![["regulator", "target"]];
+        edges.extend(truth.edges.iter().map(|(regulator, target)| [regulator.as_str(), target.as_str()]));
         let mut staged = vec![
-            stage(&path(names[0]), |out| write_expression(out, b'\t', &table.genes, &table.samples, &read))?,
-            stage(&path(names[1]), |out| {
-                write_rows(out, b'\t', std::iter::once(["regulator", "target"]).chain(edges))
+            stage(&self.path(EXPRESSION), |out| {
+                write_expression(out, b'\t', &table.genes, &table.samples, &read_gene)
             })?,
-            stage(&path(names[2]), |out| write_rows(out, b'\t', regulators.iter().map(|name| [name])))?,
+            stage(&self.path(TRUTH), |out| write_rows(out, b'\t', edges))?,
+            stage(&self.path(REGULATORS), |out| write_rows(out, b'\t', regulators.iter().map(|name| [name])))?,
         ];
         if let Some(sheet) = &table.sheet {
-            staged.push(stage_sheet(&path(sheet_name), sheet)?);
+            staged.push(stage_sheet(&self.path(self.sheet_name()), sheet)?);
         }
-        staged.into_iter().try_for_each(Staged::commit)?;
+        staged.into_iter().try_for_each(Staged::commit)
+    }
+
+    fn write_record(&self, names: &[&str]) -> Result<()> {
+        let mut checksums = Map::new();
+        for &name in names {
+            checksums.insert(name.to_owned(), checksum(&self.path(name))?.into());
+        }
+        let record = json!({ "seed": self.resources.seed, "options": *self.simulation, "checksums": checksums });
+        stage(&self.path(RECORD), |out| writeln!(out, "{record:#}"))?.commit()
+    }
+
+    fn write(&self, simulated: &Simulated) -> Result<()> {
+        let mut names = vec![EXPRESSION, TRUTH, REGULATORS];
+        if simulated.table.sheet.is_some() {
+            names.push(self.sheet_name());
+        }
+        let earlier = self.earlier_files();
+        for name in &names {
+            if !self.force && !earlier.contains(name) && self.path(name).exists() {
+                bad_input!(
+                    "{} is there already, and is not from a simulation. Choose another folder, or pass `--force`",
+                    self.path(name).display()
+                );
+            }
+        }
+        let unwritable = |cause| Error::io(format!("{} cannot be written to", self.output.display()), cause);
+        std::fs::create_dir_all(&self.output).map_err(unwritable)?;
+        self.write_tables(simulated)?;
+        // The sheet of an earlier simulation would not fit the new table.
         for stale in earlier.iter().filter(|name| !names.contains(name)) {
-            std::fs::remove_file(path(stale)).map_err(failed)?;
+            std::fs::remove_file(self.path(stale)).map_err(unwritable)?;
         }
-        let checksums = names.iter().map(|&name| Ok((name.to_owned(), checksum(&path(name))?.into())));
-        let record =
-            json!({ "seed": seed, "options": self.simulation, "checksums": checksums.collect::<Result<Map<_, _>>>()? });
-        stage(&path(RECORD), |out| writeln!(out, "{record:#}"))?.commit()
+        self.write_record(&names)
     }
 
     pub fn run(self) -> Result<()> {
         let console = Console::new(self.resources.quiet);
         self.resources.run(&console, |context| {
             let simulated = self.simulation.run(context)?;
-            self.write(&simulated, context.seed)?;
-            let Simulated { table, truth, .. } = simulated;
-            console.tell([format!(
+            self.write(&simulated)?;
+            console.tell(&format!(
                 "wrote {} genes x {} samples and {} true edges to {}",
-                table.genes.len(),
-                table.samples.len(),
-                truth.edges.len(),
+                simulated.table.genes.len(),
+                simulated.table.samples.len(),
+                simulated.truth.edges.len(),
                 self.output.display()
-            )]);
+            ));
             Ok(())
         })
     }

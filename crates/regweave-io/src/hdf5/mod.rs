@@ -63,7 +63,7 @@ fn matrix_path(store: &Store, main: &str, layer: Option<&str>) -> Result<String>
     if !store.has(&path) {
         let layers = examples(store.members("layers").into_iter().chain(store.has("raw/X").then(|| "raw".to_owned())));
         bad_input!(
-            "there is no matrix `{path}`. For --layer there {}",
+            "there is no matrix `{path}`. For `--layer` there {}",
             if layers.is_empty() { "is none".into() } else { format!("are {layers}") }
         );
     }
@@ -134,7 +134,7 @@ fn loom(store: &Store, options: &Reading) -> Result<Table> {
         attribute("row_attrs", options.name_column.as_deref().as_ref().map_or(&usual[..], std::slice::from_ref))?
     else {
         bad_input!(
-            "the gene names were not found. With --name-column choose among the row attributes {}",
+            "the gene names were not found. With `--name-column` choose among the row attributes {}",
             examples(store.members("row_attrs"))
         );
     };
@@ -155,7 +155,7 @@ fn cell_ranger(store: &Store, options: &Reading) -> Result<Table> {
         ),
         (_, Some(layer)) if groups.contains(layer) => layer,
         ([only], None) => only,
-        _ => bad_input!("choose one of the genomes {} with --layer", examples(&groups)),
+        _ => bad_input!("choose one of the genomes {} with `--layer`", examples(&groups)),
     };
     let strings = |name: &str| store.strings(&format!("{group}/{name}"));
     let (names, ids) = if store.has(&format!("{group}/features")) {

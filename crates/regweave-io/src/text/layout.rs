@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use regweave::data::Note;
 use regweave::{Result, bad_input};
 
 use super::cells::{DELIMITERS, Line, plain_word};
@@ -88,7 +89,7 @@ fn is_header(cells: &[Cow<str>], body: &[Vec<Cow<str>>]) -> bool {
 
 impl<'a> Layout<'a> {
     /// Finds the table among `lines`, of which there is at least one.
-    pub fn detect(lines: &[Line<'a>], notes: &mut Vec<String>) -> Result<Self> {
+    pub fn detect(lines: &[Line<'a>], notes: &mut Vec<Note>) -> Result<Self> {
         let content: Vec<Line> = lines.iter().copied().filter(|line| !line.is_comment()).collect();
         if content.is_empty() {
             bad_input!("there are only comment lines, and no table");
@@ -134,7 +135,7 @@ impl<'a> Layout<'a> {
             bad_input!("there is a header but no row of values");
         }
         let skipped = lines.len() - rows.len() - usize::from(header.is_some());
-        notes.extend((skipped > 0).then(|| format!("skipped {skipped} title, comment or footer lines")));
+        notes.extend((skipped > 0).then(|| Note::new(format!("skipped {skipped} title, comment or footer lines"))));
 
         let body = split(&rows);
         let mut width =

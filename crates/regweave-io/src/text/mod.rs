@@ -8,7 +8,7 @@ pub(crate) mod records;
 mod roles;
 
 use rayon::prelude::*;
-use regweave::data::{SampleSheet, Table, Values};
+use regweave::data::{Note, SampleSheet, Table, Values};
 use regweave::{Error, Result, bad_input, examples};
 
 pub use numbers::Decimal;
@@ -42,10 +42,10 @@ impl Rows<'_> {
     fn not_a_number(&self, line: &Line, column: usize, cell: &str) -> Error {
         let problem = match (numbers::parse_any(cell), self.decimal) {
             (Some(_), None) => {
-                "is ambiguous: its comma may mark decimals or thousands. Pass --decimal comma or --decimal point"
+                "is ambiguous: its comma may mark decimals or thousands. Pass `--decimal comma` or `--decimal point`"
             }
             (Some(_), Some(_)) => {
-                "has another decimal mark than the rest of the file. Use one mark throughout, or pass --decimal"
+                "has another decimal mark than the rest of the file. Use one mark throughout, or pass `--decimal`"
             }
             (None, _) => "is not a number. Correct it, or write NA for a missing value",
         };
@@ -148,7 +148,7 @@ fn is_date(name: &str) -> bool {
     }
 }
 
-pub(crate) fn parse(text: &str, options: &Reading, hints: &Hints, mut notes: Vec<String>) -> Result<Table> {
+pub(crate) fn parse(text: &str, options: &Reading, hints: &Hints, mut notes: Vec<Note>) -> Result<Table> {
     let lines = cells::lines(text);
     if lines.is_empty() {
         bad_input!("the file is empty. It should hold a table with one row per gene and one column per sample");
@@ -169,8 +169,11 @@ pub(crate) fn parse(text: &str, options: &Reading, hints: &Hints, mut notes: Vec
     layout
         .rows
         .retain(|line| !name_column.and_then(|at| line.cells(delimiter).nth(at)).is_some_and(|name| is_summary(&name)));
-    notes
-        .extend((layout.rows.len() < before).then(|| format!("skipped {} rows of totals", before - layout.rows.len())));
+    notes.extend(
+        (layout.rows.len() < before)
+            .then(|| format!("skipped {} rows of totals", before - layout.rows.len()))
+            .map(Note::new),
+    );
     let (Some(last), false) = (layout.rows.last(), columns.is_empty()) else {
         bad_input!("no column of values was found. Cells should be separated by tabs, commas, semicolons or spaces");
     };
@@ -208,7 +211,7 @@ pub(crate) fn parse(text: &str, options: &Reading, hints: &Hints, mut notes: Vec
                 last.number
             );
         }
-        notes.push("the last line has no line end; make sure that the file is not cut off".into());
+        notes.push(Note::new("the last line has no line end; make sure that the file is not cut off"));
     }
 
     let has_header = layout.header.is_some();
@@ -247,7 +250,8 @@ pub(crate) fn parse(text: &str, options: &Reading, hints: &Hints, mut notes: Vec
     let dates = examples(table.genes.iter().filter(|name| is_date(name)));
     notes.extend(
         (!dates.is_empty())
-            .then(|| format!("some gene names look like dates, as a spreadsheet makes of SEPT2 or MARCH1: {dates}")),
+            .then(|| format!("some gene names look like dates, as a spreadsheet makes of SEPT2 or MARCH1: {dates}"))
+            .map(Note::new),
     );
     Ok(Table { notes, ..table })
 }

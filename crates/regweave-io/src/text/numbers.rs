@@ -1,13 +1,14 @@
 //! Numbers as people and spreadsheets write them.
 
-regweave::choice! {
-    /// The mark before a number's fraction. The other one may group thousands.
-    pub enum Decimal {
-        /// 1,234.5
-        Point,
-        /// 1.234,5
-        Comma,
-    }
+use regweave::options::Choice;
+
+/// The mark before a number's fraction. The other one may group thousands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Decimal {
+    /// 1,234.5
+    Point,
+    /// 1.234,5
+    Comma,
 }
 
 pub(crate) fn is_missing(cell: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use regweave::data::Note;
 use regweave::{Result, bad_input, examples};
 
 use super::cells::plain_word;
@@ -76,7 +77,7 @@ pub(super) enum Role {
 }
 
 impl Layout<'_> {
-    pub fn assign_roles(&mut self, body: &[Vec<Cow<str>>], notes: &mut Vec<String>) {
+    pub fn assign_roles(&mut self, body: &[Vec<Cow<str>>], notes: &mut Vec<Note>) {
         let column = |at: usize| body.iter().filter_map(move |cells| cells.get(at)).filter(|cell| !is_missing(cell));
         // Measurements among words, such as `<LOD`, are values with faults in them, and no annotation.
         let is_measured = |at: usize| {
@@ -143,9 +144,13 @@ impl Layout<'_> {
         let describe = |&at: &usize| {
             if self.heading(at).is_empty() { format!("column {}", at + 1) } else { self.heading(at).to_owned() }
         };
-        notes.extend((!skipped.is_empty()).then(|| {
-            format!("skipped {} annotation columns: {}", skipped.len(), examples(skipped.iter().map(describe)))
-        }));
+        notes.extend(
+            (!skipped.is_empty())
+                .then(|| {
+                    format!("skipped {} annotation columns: {}", skipped.len(), examples(skipped.iter().map(describe)))
+                })
+                .map(Note::new),
+        );
         self.roles.fill(Role::Skipped);
         values.into_iter().for_each(|at| self.roles[at] = Role::Value);
         name.into_iter().for_each(|at| self.roles[at] = Role::Name);

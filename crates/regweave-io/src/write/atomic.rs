@@ -8,13 +8,13 @@ use regweave::{Error, Result, bad_input};
 use tempfile::NamedTempFile;
 
 fn unwritable(path: &Path, cause: io::Error) -> Error {
-    // The kind alone, because the cause may name the temporary file.
-    let cause = if cause.kind() == io::ErrorKind::InvalidData {
-        cause.to_string()
-    } else {
-        cause.kind().to_string().replace("entity", "folder")
-    };
-    Error::Input(format!("{} cannot be written: {cause}", path.display()))
+    let what = format!("{} cannot be written", path.display());
+    match cause.kind() {
+        // The writers use this kind for a network that their format cannot hold.
+        io::ErrorKind::InvalidData => Error::Input(format!("{what}: {cause}")),
+        io::ErrorKind::NotFound => Error::io(what, io::Error::new(cause.kind(), "folder not found")),
+        _ => Error::io(what, cause),
+    }
 }
 
 /// Where a link leads, so that the file is replaced and not the link.
@@ -46,13 +46,15 @@ pub fn check_destination(path: &Path, inputs: &[PathBuf]) -> Result<()> {
         return Ok(());
     }
     if path.is_dir() {
-        bad_input!("{} is a folder. Give the name of a file to write", path.display());
+        let cause = io::Error::new(io::ErrorKind::IsADirectory, "it is a folder. Give the name of a file");
+        return Err(unwritable(path, cause));
     }
     if path.exists() && inputs.iter().any(|input| resolve(input) == resolve(path)) {
         bad_input!("{} is an input of this run, and would be overwritten. Write to another file", path.display());
     }
     if path.metadata().is_ok_and(|found| found.permissions().readonly()) {
-        bad_input!("{} is read-only. Write to another file", path.display());
+        let cause = io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only. Write to another file");
+        return Err(unwritable(path, cause));
     }
     beside(&resolve(path)).map(drop).map_err(|cause| unwritable(path, cause))
 }

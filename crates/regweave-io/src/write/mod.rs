@@ -10,38 +10,38 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use regweave::data::{ColumnValues, Network};
+use regweave::options::Choice;
 
 pub use atomic::{Staged, check_destination, is_stream, stage};
 pub use delimited::{write_expression, write_rows};
 
-regweave::choice! {
-    /// A format for networks.
-    pub enum Format {
-        /// The edge table, with tabs
-        Tsv,
-        /// The edge table, with commas
-        Csv,
-        /// The edge table as a workbook
-        Xlsx,
-        /// All scores, with sources in rows
-        Matrix,
-        /// GraphML, for Cytoscape, networkx and igraph
-        Graphml,
-        /// Cytoscape's simple interaction format
-        Sif,
-        /// Graphviz
-        Dot,
-        /// The adjacencies that `pyscenic ctx` reads
-        Pyscenic,
-        /// For VIPER's aracne2regulon(format = "3col")
-        Viper,
-        /// decoupler's source, target and signed weight
-        Decoupler,
-        /// BEELINE's rankedEdges.csv
-        Beeline,
-        /// A DREAM prediction
-        Dream,
-    }
+/// A format for networks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Format {
+    /// The edge table, with tabs
+    Tsv,
+    /// The edge table, with commas
+    Csv,
+    /// The edge table as a workbook
+    Xlsx,
+    /// All scores, with sources in rows
+    Matrix,
+    /// GraphML, for Cytoscape, networkx and igraph
+    Graphml,
+    /// Cytoscape's simple interaction format
+    Sif,
+    /// Graphviz
+    Dot,
+    /// The adjacencies that `pyscenic ctx` reads
+    Pyscenic,
+    /// For VIPER's aracne2regulon(format = "3col")
+    Viper,
+    /// decoupler's source, target and signed weight
+    Decoupler,
+    /// BEELINE's rankedEdges.csv
+    Beeline,
+    /// A DREAM prediction
+    Dream,
 }
 
 /// The ending of a file's name, in lower case and without `.gz`.
@@ -70,7 +70,7 @@ impl Format {
             .contains(&&*ending)
         {
             regweave::bad_usage!(
-                "{} would not be a .{ending} file. Name it .tsv or .csv; --report writes a page",
+                "{} would not be a .{ending} file. Name it .tsv or .csv; `--report` writes a page",
                 path.display()
             );
         }

@@ -32,7 +32,7 @@ pub(super) fn write_edges(out: &mut dyn Write, network: &Network) -> io::Result<
     let invalid = |message: String| io::Error::new(io::ErrorKind::InvalidData, message);
     if network.edges.len() >= MOST_ROWS {
         return Err(invalid(format!(
-            "a sheet holds {} edges, and there are {}. Use --edges or another format",
+            "a sheet holds {} edges, and there are {}. Use `--edges` or another format",
             MOST_ROWS - 1,
             network.edges.len()
         )));

@@ -1,3 +1,4 @@
+use super::note::Note;
 use std::cmp::Ordering;
 
 use rayon::prelude::*;
@@ -83,7 +84,7 @@ pub struct Network {
     /// Figures about the run, for the record and the report.
     pub diagnostics: Map<String, Value>,
     /// Sentences for the summary.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Network {
@@ -183,6 +184,12 @@ impl Network {
         if let Some(kept) = self.kept().filter(|kept| kept.contains(&false)) {
             self.select(&(0..kept.len()).filter(|&at| kept[at]).collect::<Vec<_>>());
         }
+    }
+
+    /// Keeps the first `length` edges.
+    pub(crate) fn truncate(&mut self, length: usize) {
+        self.edges.truncate(length);
+        self.fit_columns();
     }
 
     /// Makes every column as long as the edges are, filling up with values that claim nothing.

@@ -1,4 +1,5 @@
 use super::SampleSheet;
+use super::note::Note;
 use crate::{Result, bad_input, linalg};
 
 /// What a file held: there may be gaps (NaN) and repeated names.
@@ -15,7 +16,7 @@ pub struct Table {
     /// What the file itself says about its samples, such as their times.
     pub sheet: Option<SampleSheet>,
     /// What the reader decided or skipped, for the summary.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// The values of a [`Table`].

@@ -9,6 +9,7 @@ use serde::Serialize;
 pub use ranking::{Cut, Point, Scores};
 
 use crate::data::Network;
+use crate::options::{Choice, Options};
 use crate::{Result, bad_input, examples};
 use ranking::Ranking;
 
@@ -21,49 +22,45 @@ pub struct Truth {
     pub absent: Vec<(String, String)>,
 }
 
-crate::choice! {
-    /// Whose rules the areas follow.
-    pub enum Convention {
-        /// Tied scores form one threshold, and unlisted pairs tie below all others
-        Standard,
-        /// Row order is the ranking, and unlisted pairs follow in random order
-        Dream4,
-        /// The same with DREAM5's area, judging only regulators and genes that have a true edge
-        Dream5,
-        /// Absolute scores, the reference's genes, and a trapezoid area
-        Beeline,
-    }
+/// Whose rules the areas follow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Convention {
+    /// Tied scores form one threshold, and unlisted pairs tie below all others
+    Standard,
+    /// Row order is the ranking, and unlisted pairs follow in random order
+    Dream4,
+    /// The same with DREAM5's area, judging only regulators and genes that have a true edge
+    Dream5,
+    /// Absolute scores, the reference's genes, and a trapezoid area
+    Beeline,
 }
 
-crate::choice! {
-    /// Which pairs are judged. Edges outside them count neither for nor against a network.
-    pub enum Judged {
-        /// Between all genes of the network and the reference
-        All,
-        /// Between the reference's genes
-        Reference,
-        /// From a gene with a true target to a gene with any true edge
-        Regulators,
-        /// From a gene with a true target to a gene with a true regulator
-        Known,
-        /// From the first column to the second of a reference that marks absent pairs too
-        Listed,
-    }
+/// Which pairs are judged. Edges outside them count neither for nor against a network.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Judged {
+    /// Between all genes of the network and the reference
+    All,
+    /// Between the reference's genes
+    Reference,
+    /// From a gene with a true target to a gene with any true edge
+    Regulators,
+    /// From a gene with a true target to a gene with a true regulator
+    Known,
+    /// From the first column to the second of a reference that marks absent pairs too
+    Listed,
 }
 
 /// How a network is scored.
-#[derive(Debug, Clone, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
+#[derive(Debug, Clone, Options)]
 pub struct Scoring {
     /// Whose rules the areas follow
-    #[arg(long, value_enum, default_value = "standard")]
+    #[option(default = Convention::Standard)]
     pub convention: Convention,
     /// Which pairs are judged [default: the convention's; `listed` if the reference marks absent pairs, else `all`]
-    #[arg(long, value_enum)]
     pub pairs: Option<Judged>,
 }
-
-crate::options::declared_defaults!(Scoring);
 
 /// The scores of one network.
 #[derive(Debug, Clone, Serialize)]

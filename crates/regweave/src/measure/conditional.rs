@@ -3,6 +3,7 @@
 
 use super::Correlation;
 use crate::data::Expression;
+use crate::options::Choice;
 use crate::simd::{add_scaled, vectorised};
 use crate::stats::LEAST_UNEXPLAINED;
 use crate::{Result, bad_input};
@@ -10,16 +11,15 @@ use crate::{Result, bad_input};
 /// A conditioning set is skipped if it leaves less than this of a gene's variance: the gene repeats others.
 pub(crate) const LEAST_VARIANCE: f64 = 1e-10;
 
-crate::choice! {
-    /// A measure of the dependence that remains between two genes once others are known.
-    pub enum Conditional {
-        /// Part mutual information (Zhao et al. 2016)
-        Pmi,
-        /// Conditional mutual information
-        Cmi,
-        /// Conditional mutual inclusive information (Zhang et al. 2015)
-        Cmi2,
-    }
+/// A measure of the dependence that remains between two genes once others are known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Conditional {
+    /// Part mutual information (Zhao et al. 2016)
+    Pmi,
+    /// Conditional mutual information
+    Cmi,
+    /// Conditional mutual inclusive information (Zhang et al. 2015)
+    Cmi2,
 }
 
 /// The residual variances of two genes and their residual covariance.

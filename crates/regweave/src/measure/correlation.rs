@@ -11,23 +11,23 @@ use super::rough::Rough;
 use super::{PairMatrix, PairMeasure, Scale};
 use crate::context::blocks;
 use crate::data::Expression;
+use crate::options::Choice;
 use crate::stats::{self, NormalScores};
 use crate::{Context, Result, linalg, simd};
 
-crate::choice! {
-    /// A correlation coefficient.
-    pub enum Correlation {
-        /// Linear correlation
-        Pearson,
-        /// Pearson's correlation of ranks
-        Spearman,
-        /// Pearson's correlation of normal scores
-        Copula,
-        /// Kendall's tau-b
-        Kendall,
-        /// The biweight midcorrelation, which resists outliers
-        Bicor,
-    }
+/// A correlation coefficient.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Correlation {
+    /// Linear correlation
+    Pearson,
+    /// Pearson's correlation of ranks
+    Spearman,
+    /// Pearson's correlation of normal scores
+    Copula,
+    /// Kendall's tau-b
+    Kendall,
+    /// The biweight midcorrelation, which resists outliers
+    Bicor,
 }
 
 impl Correlation {
@@ -86,7 +86,7 @@ impl Vectors {
         context.check_memory(
             12.0 * (data.n_genes() * data.n_samples()) as f64,
             "the standardised values",
-            "--genes or --top-genes",
+            "`--genes` or `--top-genes`",
         )?;
         Ok(Self::new(data.block(0..data.n_genes(), &kind.unit_vector(data.n_samples())), data.n_samples()))
     }

@@ -65,7 +65,7 @@ impl Kendall {
         context.check_memory(
             8.0 * (data.n_genes() * data.n_samples()) as f64,
             "the ranks",
-            "--genes or --top-genes",
+            "`--genes` or `--top-genes`",
         )?;
         Ok(Self { genes: data.map_genes(|_, values| Gene::new(&values)), n_samples: data.n_samples() })
     }

@@ -16,7 +16,7 @@ use crate::stats::ExactSum;
 use crate::top::{Top, edge_bytes};
 use crate::{Context, Result};
 
-pub(crate) const FEWER_GENES: &str = "--regulators, --genes or --top-genes";
+pub(crate) const FEWER_GENES: &str = "`--regulators`, `--genes` or `--top-genes`";
 
 /// Turns the strength of a pair into its score.
 pub(crate) trait Scorer: Sync {
@@ -151,7 +151,7 @@ impl<'a> Pairs<'a> {
         let room =
             if floor > 0.0 { count.min((context.max_memory as f64 / edge_bytes(1)) as usize + 1) } else { count };
         let check = |count| {
-            context.check_memory(edge_bytes(count), "listing the edges", "a smaller --edges or a stricter threshold")
+            context.check_memory(edge_bytes(count), "listing the edges", "a smaller `--edges` or a stricter threshold")
         };
         check(if floor > 0.0 { 0 } else { count })?;
         let (tiles, scale) = (self.tiles(context)?, self.measure.scale());

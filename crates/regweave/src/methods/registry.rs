@@ -1,73 +1,25 @@
-use clap::{ArgMatches, Args, Command, FromArgMatches};
+//! The list of methods. A line here puts a method into the command, into Python and into the shared tests.
+//!
+//! The consensus can take any of these as a member, so it is not among them: `catalogue.rs` adds it.
 
-use super::*;
-use crate::error::Error;
-
-/// A method as the command and Python know it.
-pub struct Entry {
-    /// Its name on the command line.
-    pub name: &'static str,
-    /// Its family.
-    pub family: &'static str,
-    /// One line on what it does.
-    pub summary: &'static str,
-    /// What to cite.
-    pub citation: &'static str,
-    /// Adds its options to a command.
-    pub declare: fn(Command) -> Command,
-    /// The method with the options that such a command parsed.
-    pub build: fn(&ArgMatches) -> Result<Box<dyn Method>>,
-}
-
-impl Entry {
-    const fn of<M: Method + Args + FromArgMatches + 'static>(
-        name: &'static str,
-        family: &'static str,
-        summary: &'static str,
-        citation: &'static str,
-    ) -> Self {
-        fn build<M: Method + FromArgMatches + 'static>(matches: &ArgMatches) -> Result<Box<dyn Method>> {
-            let method = M::from_arg_matches(matches).map_err(|error| options::usage_error(&error))?;
-            method.check()?;
-            Ok(Box::new(method))
-        }
-        Self { name, family, summary, citation, declare: M::augment_args, build: build::<M> }
-    }
-
-    /// The method with options given as command-line words, such as `--epsilon=0.03`.
-    pub fn parse(&self, words: &[String]) -> Result<Box<dyn Method>> {
-        let matches = (self.declare)(Command::new(self.name).no_binary_name(true)).try_get_matches_from(words);
-        (self.build)(&matches.map_err(|error| options::usage_error(&error))?)
-    }
-}
-
-/// The entry called `name`.
-pub fn find(name: &str) -> Result<&'static Entry> {
-    REGISTRY.iter().find(|entry| entry.name == name).ok_or_else(|| {
-        let names: Vec<&str> = REGISTRY.iter().map(|entry| entry.name).collect();
-        Error::Usage(format!("there is no method `{name}`. The methods are {}", names.join(", ")))
-    })
-}
-
-/// The entry and the method that a label such as `spca:criterion=mw:stable` stands for. A `+` stands for the
-/// comma in a list, as in `consensus:members=clr+ridge`.
-pub fn from_label(label: &str) -> Result<(&'static Entry, Box<dyn Method>)> {
-    let mut parts = label.split(':');
-    let entry = find(parts.next().unwrap_or_default())?;
-    let method = entry.parse(&parts.map(|option| format!("--{}", option.replace('+', ","))).collect::<Vec<_>>());
-    Ok((entry, method.map_err(|error| Error::Usage(format!("{label}: {error}")))?))
-}
+use super::coexpression::{AsymmetricN, HardThreshold, SymmetricN, Wgcna};
+use super::entry::Entry;
+use super::graphical::{Bn, Dbn, Ggm, Glasso, Parcora, Pc, Sem};
+use super::information::{Aracne, C3net, Clr, Mrnet, Rn};
+use super::path::{Cmi2ni, PcaCmi, PcaPmi, Spca};
+use super::regression::Forest;
+use super::triplet::{Cmi, Dcm, Mi3, MiCmi, SaClr};
 
 const PATH: &str = "path consistency";
 const COEXPRESSION: &str = "co-expression";
 const GRAPHICAL: &str = "graphical and causal";
 const INFORMATION: &str = "mutual information";
 const TRIPLET: &str = "three-gene information";
-const REGRESSION: &str = "regression and ensembles";
+pub(super) const REGRESSION: &str = "regression and ensembles";
 
-/// Every method.
+/// The methods that stand alone, family by family.
 #[rustfmt::skip]
-pub static REGISTRY: &[Entry] = &[
+pub(super) static STANDALONE: &[Entry] = &[
     Entry::of::<Spca>("spca", PATH, "Path consistency with part mutual information over many gene orders", "Entropy 24:693 (2022); Zhao et al., PNAS 113:5130 (2016)"),
     Entry::of::<PcaPmi>("pca-pmi", PATH, "One path-consistency pass with part mutual information", "Zhao et al., PNAS 113:5130 (2016)"),
     Entry::of::<PcaCmi>("pca-cmi", PATH, "One pass with conditional mutual information", "Zhang et al., Bioinformatics 28:98 (2012)"),
@@ -94,5 +46,4 @@ pub static REGISTRY: &[Entry] = &[
     Entry::of::<Dcm>("dcm", TRIPLET, "Mutual information times the least conditional information", "Zhao, Serpedin and Dougherty, IEEE/ACM TCBB 5:262 (2008)"),
     Entry::of::<MiCmi>("mi-cmi", TRIPLET, "Mutual information, pruned and extended by conditioning", "Liang and Wang, EURASIP J Bioinform Syst Biol 2008:253894"),
     Entry::of::<Forest>("forest", REGRESSION, "Tree ensembles per target, as in GENIE3", "Huynh-Thu et al., PLoS ONE 5:e12776 (2010)"),
-    Entry::of::<Consensus>("consensus", REGRESSION, "Recommended: randomised regression, ridge and forest combined", "regweave, and for its forest Huynh-Thu et al., PLoS ONE 5:e12776 (2010)"),
 ];

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::ValueKind;
+use crate::data::Note;
 use crate::examples;
 
 /// The model of the values and the samples.
@@ -56,62 +57,65 @@ pub struct HiddenStructure {
 
 impl Check {
     /// One sentence or two for each finding about `n_samples` samples, with what to do about it.
-    pub(super) fn notes(&self, n_samples: usize) -> Vec<String> {
+    pub(super) fn notes(&self, n_samples: usize) -> Vec<Note> {
         let mut notes = Vec::new();
         if let Some([least, most]) = self.scales {
             let range = match self.values {
                 Some(ValueKind::Logged) => format!("offsets from {least:.2} to {most:+.2}"),
                 _ => format!("{least:.2} to {most:.2} times the median"),
             };
-            notes.push(format!(
-                "samples: their scales differ ({range}), and were evened out; --without scales overrules this"
-            ));
+            notes.push(Note::new(format!(
+                "samples: their scales differ ({range}), and were evened out; `--without scales` overrules this"
+            )));
         }
         if self.depth_trend {
-            notes.push(
-                "samples: what depth still explains, as a cubic in its logarithm, is kept out of the edges".into(),
-            );
+            notes.push(Note::new(
+                "samples: what depth still explains, as a cubic in its logarithm, is kept out of the edges",
+            ));
         }
         if !self.weighted_down.is_empty() {
             let named = examples(self.weighted_down.iter().map(|(name, weight)| format!("{name} ({weight:.3})")));
-            notes.push(format!(
-                "samples: {} of {n_samples} lie far out in most genes, and are weighted down: {named}. Leave out any that failed; --without weights gives all the same weight",
+            notes.push(Note::new(format!(
+                "samples: {} of {n_samples} lie far out in most genes, and are weighted down: {named}. Leave out any that failed; `--without weights` gives all the same weight",
                 self.weighted_down.len()
-            ));
+            )));
         }
         if let Some(Units { count, likeness, near_copies }) = &self.units {
             let origin = match near_copies.is_empty() {
                 true => "the sheet's subjects or time points are units".to_owned(),
                 false => format!(
-                    "some are near copies ({}; a `subject` column or --without units overrules this)",
+                    "some are near copies ({}; a `subject` column or `--without units` overrules this)",
                     examples(near_copies.iter().map(|group| group.join("+")))
                 ),
             };
-            notes.push(format!(
+            notes.push(Note::new(format!(
                 "samples: {origin}, so tests count {count} units and not {n_samples} samples. Within a unit a gene correlates by {likeness:.2}"
-            ));
+            )));
         }
         if let Some(memory) = self.memory {
-            notes.push(format!(
+            notes.push(Note::new(format!(
                 "samples: a gene correlates by {memory:.2} from one time point to the next, and tests allow for that"
-            ));
+            )));
         }
         if self.screen {
-            notes.push("samples: the table looks like a knock-out screen, so single samples count in full. Name the genes in a sheet's `perturbed` column to have their effects tested".into());
+            notes.push(Note::new("samples: the table looks like a knock-out screen, so single samples count in full. Name the genes in a sheet's `perturbed` column to have their effects tested"));
         }
         if !self.removed_components.is_empty() {
             let (count, share) = (self.removed_components.len(), self.removed_components.iter().sum::<f64>());
-            notes.push(format!("regressed out {count} components, with {:.0}% of the variance", 100.0 * share));
+            notes.push(Note::new(format!(
+                "regressed out {count} components, with {:.0}% of the variance",
+                100.0 * share
+            )));
         }
         if let Some(HiddenStructure { share, group }) = &self.structure {
             let finding = match group.len() {
                 0 => "one component dominates".to_owned(),
                 size => format!("they fall into two groups, of {size} ({}) and {}", examples(group), n_samples - size),
             };
-            notes.push(format!(
-                "samples: {finding}, with {:.0}% of the variance, so many edges will reflect that. If it is a batch or a cell type, name it in --covariates, choose samples with --where, or use --remove-components",
+            notes.push(Note::new(format!(
+                "samples: {finding}, with {:.0}% of the variance, so many edges will reflect that. If it is a batch or a cell type, name it in `--covariates`, choose samples with `--where`, or use `--remove-components`",
                 100.0 * share
-            ));
+            )));
         }
         notes
     }

@@ -6,25 +6,25 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::{Preparation, Work};
-use crate::data::Values;
+use crate::data::{Note, Values};
 use crate::linalg::{self, view};
+use crate::options::Choice;
 use crate::simd::{self, vectorised};
 use crate::{Context, Result, bad_input, random, stats};
 
-crate::choice! {
-    /// What to do about missing values.
-    pub enum Missing {
-        /// Fill each gap with a seeded draw from the gene's own values
-        Draw,
-        /// Fill it with the gene's mean, which links genes that are missing in the same batches
-        Mean,
-        /// Fill it by regularised iterative PCA, as missMDA does
-        Pca,
-        /// Set aside every gene that has a gap
-        Drop,
-        /// Stop at the first gap
-        Error,
-    }
+/// What to do about missing values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Missing {
+    /// Fill each gap with a seeded draw from the gene's own values
+    Draw,
+    /// Fill it with the gene's mean, which links genes that are missing in the same batches
+    Mean,
+    /// Fill it by regularised iterative PCA, as missMDA does
+    Pca,
+    /// Set aside every gene that has a gap
+    Drop,
+    /// Stop at the first gap
+    Error,
 }
 
 impl Missing {
@@ -135,7 +135,9 @@ impl Completion<'_> {
         for round in 0..MOST_ROUNDS {
             self.context.check_cancelled()?;
             if axes.is_empty() {
-                bad_input!("the values are too large or too small for PCA. Use --transform log, or another --missing");
+                bad_input!(
+                    "the values are too large or too small for PCA. Use `--transform log`, or another `--missing`"
+                );
             }
             let blocks = values.par_chunks_mut(BLOCK * n).zip(self.gaps.par_chunks(BLOCK));
             let (mut products, mut squares, mut change) = (vec![0.0; axes.len()], 0.0, 0f64);
@@ -206,7 +208,7 @@ pub(super) fn by_components(work: &mut Work, options: &Preparation, context: &Co
     let most = n_samples.saturating_sub(2).min(n_genes - 1);
     if options.components.unwrap_or(1) > most {
         bad_input!(
-            "{n_genes} genes and {n_samples} samples allow at most {most} components. Use fewer --components, or another --missing"
+            "{n_genes} genes and {n_samples} samples allow at most {most} components. Use fewer `--components`, or another `--missing`"
         );
     }
     let Values::Dense(values) = Arc::make_mut(&mut work.values) else { return Ok(()) };
@@ -217,9 +219,9 @@ pub(super) fn by_components(work: &mut Work, options: &Preparation, context: &Co
     let components = options.components.map_or_else(|| completion.cross_validate(values, most.min(20)), Ok)?;
     let settled = completion.run(values, components, 2e-8)?;
     let how = if options.components.is_none() { ", chosen by cross-validation" } else { "" };
-    work.notes.push(format!(
+    work.notes.push(Note::new(format!(
         "imputation uses {components} components{how}{}",
         if settled { "" } else { "; it had not converged after 1,000 rounds" }
-    ));
+    )));
     Ok(())
 }

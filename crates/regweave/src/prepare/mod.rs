@@ -39,7 +39,8 @@ pub use transform::Transform;
 pub use values::ValueKind;
 pub use work::SetAside;
 
-use crate::data::{Design, Expression, Layout, SampleSheet, Table, Values};
+use crate::data::{Design, Expression, Layout, Note, SampleSheet, Table, Values};
+use crate::options::Options;
 use crate::{Context, Result, bad_input, examples};
 use pipeline::Pipeline;
 use profile::Rows;
@@ -63,7 +64,7 @@ pub struct Prepared {
     /// What was decided about the values and the samples.
     pub check: Check,
     /// What was done, for the summary.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// Makes an [`Expression`] of a [`Table`].
@@ -87,7 +88,7 @@ pub struct Prepared {
 /// # Ok::<(), regweave::Error>(())
 /// ```
 pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Prepared> {
-    crate::options::check(options)?;
+    options.validate()?;
     let (mut work, sheet) = start(table, annotations, options)?;
     let sheet = sheet.as_ref();
     let mut check = Check::default();
@@ -98,7 +99,7 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
 
     naming::select(&mut work, annotations)?;
     naming::resolve_duplicates(&mut work, options.duplicates)?;
-    work.notes.extend(sheet.and_then(|sheet| sheet::unused_columns(sheet, options)));
+    work.notes.extend(sheet.and_then(|sheet| sheet::unused_columns(sheet, options)).map(Note::new));
     let covariates = sheet::covariates(sheet, &options.covariates, &mut work.notes)?;
     let profiles = work.set_aside_unusable(options)?;
     steps.check_domain(&work)?;
@@ -186,7 +187,7 @@ fn start(table: Table, annotations: &Annotations, options: &Preparation) -> Resu
             keep_chosen(&mut sheet.samples);
             sheet.columns.iter_mut().for_each(|(_, cells)| keep_chosen(cells));
         }
-        notes.push(format!("--where keeps {} of {} samples", samples.len(), chosen.len()));
+        notes.push(Note::new(format!("`--where` keeps {} of {} samples", samples.len(), chosen.len())));
     }
     let genes = naming::name_rows(names, ids, annotations)?;
     Ok((Work { values: Arc::new(values), samples, genes, set_aside: Vec::new(), notes }, sheet))
@@ -206,10 +207,9 @@ fn judge_values(
     check.missing_value = match &options.missing_value {
         Some(given) => given.parse().ok(),
         None if may_guess && values::zeros_are_gaps(work, &rows, has_perturbations) => {
-            work.notes.push(
-                "values: 0 lies far below all others, so it is taken as missing; --missing-value none overrules this"
-                    .into(),
-            );
+            work.notes.push(Note::new(
+                "values: 0 lies far below all others, so it is taken as missing; `--missing-value none` overrules this",
+            ));
             Some(0.0)
         }
         None => None,
@@ -220,7 +220,7 @@ fn judge_values(
     }
     let model = ValueModel::new(work, &rows, options, check.missing_value == Some(0.0));
     (check.values, check.cells) = (Some(model.kind), model.are_cells);
-    work.notes.extend(model.note(&rows, options));
+    work.notes.extend(model.note(&rows, options).map(Note::new));
     Ok((rows, model))
 }
 

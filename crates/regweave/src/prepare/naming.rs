@@ -3,23 +3,23 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Annotations, Work};
-use crate::data::Values;
+use crate::data::{Note, Values};
+use crate::options::Choice;
 use crate::{Result, bad_input, examples, stats};
 
-crate::choice! {
-    /// What to do about rows with the same gene name.
-    pub enum Duplicates {
-        /// Stop, and name the genes
-        Error,
-        /// Add the rows up
-        Sum,
-        /// Average them
-        Mean,
-        /// Keep the row with the largest variance
-        MostVariable,
-        /// Keep all, with the id or a number after the name
-        Suffix,
-    }
+/// What to do about rows with the same gene name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Duplicates {
+    /// Stop, and name the genes
+    Error,
+    /// Add the rows up
+    Sum,
+    /// Average them
+    Mean,
+    /// Keep the row with the largest variance
+    MostVariable,
+    /// Keep all, with the id or a number after the name
+    Suffix,
 }
 
 /// A gene on its way from the table to the expression.
@@ -93,7 +93,7 @@ pub(super) fn name_rows(names: Vec<String>, ids: Option<Vec<String>>, annotation
             let (theirs, ours) =
                 (examples(pairs.iter().map(|pair| &pair.0)), examples(genes.iter().map(|gene| &gene.name)));
             bad_input!(
-                "--names has none of the table's row ids. Its first column holds {theirs}; the table's rows are {ours}"
+                "`--names` has none of the table's row ids. Its first column holds {theirs}; the table's rows are {ours}"
             );
         }
     }
@@ -112,11 +112,11 @@ fn diagnose(list: &[String], work: &Work) -> &'static str {
     if matches_in(&mut work.genes.iter().flat_map(Gene::aliases)) {
         "They differ in letter case: is the list for another species?"
     } else if matches_in(&mut work.samples.iter().map(String::as_str)) {
-        "They match the samples: turn the table round with --genes-in"
+        "They match the samples: turn the table round with `--genes-in`"
     } else if list.iter().any(|name| is_ensembl(name)) != work.genes.iter().any(|gene| is_ensembl(&gene.name)) {
-        "One side has Ensembl ids: map the table's ids to the list's with --names"
+        "One side has Ensembl ids: map the table's ids to the list's with `--names`"
     } else {
-        "Use the same kind of name in both, or map the table's with --names"
+        "Use the same kind of name in both, or map the table's with `--names`"
     }
 }
 
@@ -134,14 +134,12 @@ fn matching(list: &[String], option: &str, work: &mut Work) -> Result<Vec<bool>>
         );
     }
     let absent = examples(list.iter().filter(|name| !found.contains(name.as_str())));
-    let note = format!(
-        "{}{option}: {} of {} matched{}{absent}",
-        if 2 * found.len() < wanted.len() { "warning: " } else { "" },
-        found.len(),
-        wanted.len(),
-        if absent.is_empty() { "" } else { "; not found: " }
-    );
-    work.notes.push(note);
+    let mut text = format!("{option}: {} of {} matched", found.len(), wanted.len());
+    if !absent.is_empty() {
+        text += &format!("; not found: {absent}");
+    }
+    let most_are_absent = 2 * found.len() < wanted.len();
+    work.notes.push(if most_are_absent { Note::warning(text) } else { Note::new(text) });
     Ok(work.genes.iter().map(|gene| gene.aliases().any(|alias| wanted.contains(alias))).collect())
 }
 
@@ -151,10 +149,10 @@ fn exclude(list: &[String], work: &mut Work) {
     let beginnings: Vec<&str> = list.iter().filter_map(|name| name.strip_suffix('*')).collect();
     let is_listed = |alias: &str| names.contains(alias) || beginnings.iter().any(|start| alias.starts_with(start));
     let reasons: Vec<Option<String>> =
-        work.genes.iter().map(|gene| gene.aliases().any(is_listed).then(|| "in --exclude-genes".into())).collect();
+        work.genes.iter().map(|gene| gene.aliases().any(is_listed).then(|| "in `--exclude-genes`".into())).collect();
     if reasons.iter().all(Option::is_none) {
-        let warning = format!("warning: --exclude-genes names no gene of the table. {}", diagnose(list, work));
-        work.notes.push(warning);
+        let warning = format!("`--exclude-genes` names no gene of the table. {}", diagnose(list, work));
+        work.notes.push(Note::warning(warning));
     }
     work.set_aside(reasons);
 }
@@ -162,14 +160,14 @@ fn exclude(list: &[String], work: &mut Work) {
 /// Keeps the listed genes but for the excluded ones, and marks the regulators.
 pub(super) fn select(work: &mut Work, annotations: &Annotations) -> Result<()> {
     if let Some(list) = &annotations.genes {
-        let mut listed = matching(list, "--genes", work)?.into_iter();
+        let mut listed = matching(list, "`--genes`", work)?.into_iter();
         work.genes.retain(|_| listed.next() == Some(true));
     }
     if let Some(list) = &annotations.excluded {
         exclude(list, work);
     }
     if let Some(list) = &annotations.regulators {
-        let listed = matching(list, "--regulators", work)?;
+        let listed = matching(list, "`--regulators`", work)?;
         work.genes.iter_mut().zip(listed).for_each(|(gene, listed)| gene.is_regulator = listed);
     }
     Ok(())
@@ -197,7 +195,7 @@ pub(super) fn resolve_duplicates(work: &mut Work, policy: Option<Duplicates>) ->
         match policy {
             _ if group.len() == 1 => genes.push(group[0].clone()),
             Duplicates::Error => bad_input!(
-                "gene names are repeated: {}. Choose what to do with --duplicates sum, mean, most-variable or suffix",
+                "gene names are repeated: {}. Choose what to do with `--duplicates sum`, mean, most-variable or suffix",
                 examples(&repeated)
             ),
             Duplicates::Sum | Duplicates::Mean => {
@@ -232,7 +230,7 @@ pub(super) fn resolve_duplicates(work: &mut Work, policy: Option<Duplicates>) ->
     }
     genes.sort_by(|a, b| a.name.cmp(&b.name));
     let outcome = if policy == Duplicates::Suffix { "were told apart by a suffix" } else { "became one gene each" };
-    work.notes.push(format!("{} repeated names {outcome}: {}", repeated.len(), examples(&repeated)));
+    work.notes.push(Note::new(format!("{} repeated names {outcome}: {}", repeated.len(), examples(&repeated))));
     work.genes = genes;
     Ok(())
 }

@@ -1,92 +1,89 @@
 //! What the user says of a table: options, and lists.
 
-use serde::Serialize;
-
 use super::{Duplicates, Missing, Transform, ValueKind};
 use crate::data::SampleSheet;
-use crate::options::{between, count, non_negative};
+use crate::options::{Choice, Options};
+use crate::{Result, bad_usage};
 
-crate::choice! {
-    /// A guard against a flaw of real experiments. Each acts only on evidence.
-    pub enum Guard {
-        /// Evening out the samples' scales, or their depth
-        Scales,
-        /// Weighting down noisy samples, and those of large units
-        Weights,
-        /// Counting the samples of a subject or a time point, and near copies, as one in tests
-        Units,
-        /// Allowing in tests for the memory of a time series
-        Memory,
-        /// Clipping values that hold most of a gene's variance
-        Clipping,
-        /// Setting aside genes that are seen in a handful of samples
-        Rare,
-    }
-}
-
-fn missing_value(text: &str) -> Result<String, String> {
-    let is_valid = text == "none" || text.parse().is_ok_and(f64::is_finite);
-    if is_valid { Ok(text.into()) } else { Err("must be a number, or `none`".into()) }
-}
-
-fn condition(text: &str) -> Result<String, String> {
-    if text.contains('=') { Ok(text.into()) } else { Err("must be COLUMN=VALUE, such as tissue=liver".into()) }
+/// A guard against a flaw of real experiments. Each acts only on evidence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Guard {
+    /// Evening out the samples' scales, or their depth
+    Scales,
+    /// Weighting down noisy samples, and those of large units
+    Weights,
+    /// Counting the samples of a subject or a time point, and near copies, as one in tests
+    Units,
+    /// Allowing in tests for the memory of a time series
+    Memory,
+    /// Clipping values that hold most of a gene's variance
+    Clipping,
+    /// Setting aside genes that are seen in a handful of samples
+    Rare,
 }
 
 /// How a table is prepared.
-#[derive(Debug, Clone, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct Preparation {
     /// Use only the samples that have this value in a column of the sample sheet. Repeat it for more values or columns
-    #[arg(long, value_name = "COLUMN=VALUE", value_parser = condition)]
+    #[option(placeholder = "COLUMN=VALUE", repeated)]
     pub r#where: Vec<String>,
     /// What the values are [default: told from the table]
-    #[arg(long, value_enum)]
     pub values: Option<ValueKind>,
     /// The number that stands for a missing value, or `none` [default: 0 if it lies far below all measured values]
-    #[arg(long, value_name = "X|none", value_parser = missing_value, allow_negative_numbers = true)]
+    #[option(placeholder = "X|none")]
     pub missing_value: Option<String>,
     /// Transforms, in order, with commas. `auto` suits what the values are; `none` also turns off all that is guessed
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "auto")]
+    #[option(default = vec![Transform::Auto])]
     pub transform: Vec<Transform>,
     /// What `log` adds to each value first
-    #[arg(long, default_value_t = 1.0, value_parser = non_negative)]
+    #[option(default = 1.0, range = 0.0..)]
     pub pseudocount: f64,
     /// Guards to turn off, with commas
-    #[arg(long, value_enum, value_name = "GUARDS", value_delimiter = ',')]
+    #[option(placeholder = "GUARDS")]
     pub without: Vec<Guard>,
     /// Columns of the sample sheet to regress out, with commas
-    #[arg(long, alias = "covariate", value_name = "COLUMNS", value_delimiter = ',')]
+    #[option(alias = "covariate", placeholder = "COLUMNS")]
     pub covariates: Vec<String>,
     /// Regress out the samples' first K principal components, as hidden covariates
-    #[arg(long, value_name = "K", default_value_t = 0, value_parser = count(0, 100))]
+    #[option(range = 0..=100, placeholder = "K")]
     pub remove_components: usize,
     /// What to do about missing values
-    #[arg(long, value_enum, default_value = "draw")]
+    #[option(default = Missing::Draw)]
     pub missing: Missing,
     /// Set aside genes with more than this share of their values missing
-    #[arg(long, default_value_t = 0.5, value_parser = between(0.0, 1.0))]
+    #[option(default = 0.5, range = 0.0..=1.0)]
     pub max_missing: f64,
     /// The number of components for `--missing pca` [default: by cross-validation]
-    #[arg(long, value_parser = count(1, 1000))]
+    #[option(range = 1..=1000)]
     pub components: Option<usize>,
     /// Let `--missing pca` centre the genes without scaling them
-    #[arg(long)]
     pub unscaled: bool,
     /// What to do about repeated gene names [default: tell them apart by their ids, or else stop]
-    #[arg(long, value_enum)]
     pub duplicates: Option<Duplicates>,
     /// Keep only the N most variable genes, and the regulators
-    #[arg(long, value_name = "N", value_parser = count(1, 100_000_000))]
+    #[option(range = 1..=100_000_000, placeholder = "N")]
     pub top_genes: Option<usize>,
     /// Set aside genes that are not zero in less than this share of the samples
-    #[arg(long, default_value_t = 0.0, value_parser = between(0.0, 1.0))]
+    #[option(range = 0.0..=1.0)]
     pub min_detection: f64,
 }
 
-crate::options::declared_defaults!(Preparation);
-
 impl Preparation {
+    fn check(&self) -> Result<()> {
+        if let Some(marker) = &self.missing_value
+            && marker != "none"
+            && !marker.parse().is_ok_and(f64::is_finite)
+        {
+            bad_usage!("`--missing-value` must be a number, or `none`, not '{marker}'");
+        }
+        if let Some(condition) = self.r#where.iter().find(|condition| !condition.contains('=')) {
+            bad_usage!("`--where` must be COLUMN=VALUE, such as tissue=liver, not '{condition}'");
+        }
+        Ok(())
+    }
+
     /// Whether the values are to be taken as they are, with nothing guessed.
     pub(super) fn is_textbook(&self) -> bool {
         self.transform.iter().all(|&transform| transform == Transform::None)

@@ -6,7 +6,7 @@ use super::adjustment::Adjustment;
 use super::naming::Gene;
 use super::transform::{Reader, Steps};
 use super::{Missing, Preparation, Work, impute};
-use crate::data::{Expression, Layout};
+use crate::data::{Expression, Layout, Note};
 use crate::{Context, Result, examples};
 
 /// How a gene's gaps are filled from its own values.
@@ -35,7 +35,7 @@ fn empty_samples(work: &Work) -> Option<String> {
     }
     let is_empty = |gaps: usize| gaps as f64 > NEARLY_ALL * work.genes.len() as f64;
     let names = examples(work.samples.iter().zip(gaps).filter(|&(_, gaps)| is_empty(gaps)).map(|(name, _)| name));
-    (!names.is_empty()).then(|| format!("warning: nearly every value is missing in {names}. Leave such samples out"))
+    (!names.is_empty()).then(|| format!("nearly every value is missing in {names}. Leave such samples out"))
 }
 
 impl Pipeline {
@@ -65,14 +65,14 @@ impl Pipeline {
             self.filling = None;
             return Ok(());
         }
-        work.notes.extend(empty_samples(work));
+        work.notes.extend(empty_samples(work).map(Note::warning));
         if options.missing == Missing::Pca {
             let transforms = Self { steps: self.steps.take(), ..Self::default() };
             work.rewrite(|gene, row| transforms.apply(gene, row, Reader::Method), context)?;
             impute::by_components(work, options, context)?;
             self.filling = None;
         }
-        work.notes.push(format!("filled {gaps} missing values {}", options.missing.description()));
+        work.notes.push(Note::new(format!("filled {gaps} missing values {}", options.missing.description())));
         Ok(())
     }
 

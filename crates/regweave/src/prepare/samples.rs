@@ -92,7 +92,7 @@ impl<'a> Fit<'a> {
         let most = free_samples.min(genes.n_genes()).saturating_sub(1);
         if count > most {
             bad_input!(
-                "these genes and samples allow at most {most} components to be removed. Lower --remove-components"
+                "these genes and samples allow at most {most} components to be removed. Lower `--remove-components`"
             );
         }
         let standardised = genes.changed(|gene| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::naming::Gene;
 use super::{Preparation, Work};
-use crate::data::{Design, SampleSheet};
+use crate::data::{Design, Note, SampleSheet};
 use crate::{Result, bad_input, examples, linalg};
 
 const DESIGN_COLUMNS: [&str; 4] = ["subject", "series", "time", "perturbed"];
@@ -48,7 +48,7 @@ fn headings(sheet: &SampleSheet) -> impl Iterator<Item = &str> {
 
 /// The sheet, and the cells of the column that `option` names.
 fn column<'a>(sheet: Option<&'a SampleSheet>, name: &str, option: &str) -> Result<(&'a SampleSheet, &'a [String])> {
-    let Some(sheet) = sheet else { bad_input!("{option} names columns of a sample sheet. Give one with --samples") };
+    let Some(sheet) = sheet else { bad_input!("{option} names columns of a sample sheet. Give one with `--samples`") };
     let Some(cells) = sheet.column(name) else {
         bad_input!("the sample sheet has no column `{name}`. It has {}", examples(headings(sheet)))
     };
@@ -59,7 +59,7 @@ fn column<'a>(sheet: Option<&'a SampleSheet>, name: &str, option: &str) -> Resul
 pub(super) fn chosen(sheet: Option<&SampleSheet>, options: &Preparation, n_samples: usize) -> Result<Vec<bool>> {
     let mut by_column: BTreeMap<String, Vec<bool>> = BTreeMap::new();
     for (name, wanted) in options.conditions() {
-        let (_, cells) = column(sheet, name, "--where")?;
+        let (_, cells) = column(sheet, name, "`--where`")?;
         let matches = |cell: &String| cell == wanted || number(cell).is_some_and(|value| Some(value) == number(wanted));
         if !cells.iter().any(matches) {
             let values: std::collections::BTreeSet<&String> = cells.iter().collect();
@@ -70,7 +70,7 @@ pub(super) fn chosen(sheet: Option<&SampleSheet>, options: &Preparation, n_sampl
     }
     let chosen: Vec<bool> = (0..n_samples).map(|sample| by_column.values().all(|column| column[sample])).collect();
     if !chosen.contains(&true) {
-        bad_input!("no sample meets all conditions of --where. Leave one out");
+        bad_input!("no sample meets all conditions of `--where`. Leave one out");
     }
     Ok(chosen)
 }
@@ -95,15 +95,15 @@ pub(super) fn unused_columns(sheet: &SampleSheet, options: &Preparation) -> Opti
     let used = || DESIGN_COLUMNS.into_iter().chain(named.iter().map(String::as_str));
     let unused = examples(headings(sheet).filter(|heading| !used().any(|used| used.eq_ignore_ascii_case(heading))));
     (!unused.is_empty()).then(|| {
-        format!("the sample sheet's {unused} is not used. Name it in --covariates to regress it out, or head it `subject`, `time`, `series` or `perturbed`")
+        format!("the sample sheet's {unused} is not used. Name it in `--covariates` to regress it out, or head it `subject`, `time`, `series` or `perturbed`")
     })
 }
 
 /// Orthonormal rows that span the constant and the `wanted` columns; none if none is wanted.
-pub(super) fn covariates(sheet: Option<&SampleSheet>, wanted: &[String], notes: &mut Vec<String>) -> Result<Vec<f64>> {
+pub(super) fn covariates(sheet: Option<&SampleSheet>, wanted: &[String], notes: &mut Vec<Note>) -> Result<Vec<f64>> {
     let mut basis = Vec::new();
     for name in wanted {
-        let (sheet, cells) = column(sheet, name, "--covariates")?;
+        let (sheet, cells) = column(sheet, name, "`--covariates`")?;
         if let Some(at) = cells.iter().position(|cell| is_blank(cell)) {
             bad_input!(
                 "covariate `{name}` has no value for sample {}. Fill it in, or leave the covariate out",
@@ -128,7 +128,7 @@ pub(super) fn covariates(sheet: Option<&SampleSheet>, wanted: &[String], notes: 
         match cells.iter().map(|cell| number(cell)).collect::<Option<Vec<f64>>>() {
             Some(values) if !recur || values.iter().any(|value| value.fract() != 0.0) => {
                 linalg::extend_basis(&mut basis, values);
-                notes.push(format!("regressed out `{name}` as a number"));
+                notes.push(Note::new(format!("regressed out `{name}` as a number")));
             }
             _ if levels.len() > 1000 || levels.len() == cells.len() => {
                 bad_input!("covariate `{name}` has {} different labels, too many to regress out", levels.len())
@@ -137,7 +137,7 @@ pub(super) fn covariates(sheet: Option<&SampleSheet>, wanted: &[String], notes: 
                 levels.keys().for_each(|&level| {
                     linalg::extend_basis(&mut basis, cells.iter().map(|cell| f64::from(cell == level)).collect())
                 });
-                notes.push(format!("regressed out `{name}` as {} groups", levels.len()));
+                notes.push(Note::new(format!("regressed out `{name}` as {} groups", levels.len())));
             }
         }
     }
@@ -153,7 +153,7 @@ pub(super) fn naming_perturbed(sheet: Option<&SampleSheet>, design: &Design, wor
 }
 
 /// The times and perturbations of the samples, for these genes.
-pub(super) fn design(sheet: Option<&SampleSheet>, genes: &[Gene], notes: &mut Vec<String>) -> Result<Design> {
+pub(super) fn design(sheet: Option<&SampleSheet>, genes: &[Gene], notes: &mut Vec<Note>) -> Result<Design> {
     let (mut design, Some(sheet)) = (Design::default(), sheet) else { return Ok(Design::default()) };
     for (at, cell) in sheet.column("time").unwrap_or_default().iter().enumerate() {
         let Some(time) = number(cell).or(is_blank(cell).then_some(f64::NAN)) else {
@@ -184,7 +184,7 @@ pub(super) fn design(sheet: Option<&SampleSheet>, genes: &[Gene], notes: &mut Ve
         }
         notes.extend(
             (!unknown.is_empty())
-                .then(|| format!("warning: perturbed, but not among the genes: {}", examples(unknown))),
+                .then(|| Note::warning(format!("perturbed, but not among the genes: {}", examples(unknown)))),
         );
     }
     Ok(design)

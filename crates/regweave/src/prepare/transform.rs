@@ -6,32 +6,33 @@ use super::profile::Rows;
 use super::scales::{Scaling, depths, evident_scaling, to_median_scale};
 use super::values::{self, ValueModel};
 use super::{Guard, Preparation, ValueKind, Work, depth};
+use crate::data::Note;
+use crate::options::Choice;
 use crate::simd::{self, vectorised};
 use crate::stats::{self, normal_quantile};
 use crate::{Result, bad_input, bad_usage, random};
 
-crate::choice! {
-    /// A transform of the values.
-    pub enum Transform {
-        /// The logarithm of counts and intensities, once the samples' scales are even; nothing for other values
-        Auto,
-        /// Nothing, and no guard or guess either
-        None,
-        /// Counts less what depth predicts, in standard deviations
-        PearsonResiduals,
-        /// The same on a normal scale, with ties spread at random; for methods that rank or bin
-        QuantileResiduals,
-        /// Each sample scaled to a total of 10,000
-        #[value(alias = "library-size")]
-        Library,
-        /// The logarithm to base 2, after adding --pseudocount
-        #[value(alias = "log2")]
-        Log,
-        /// Ranks within each gene
-        Rank,
-        /// Normal scores of those ranks
-        NormalScores,
-    }
+/// A transform of the values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Transform {
+    /// The logarithm of counts and intensities, once the samples' scales are even; nothing for other values
+    Auto,
+    /// Nothing, and no guard or guess either
+    None,
+    /// Counts less what depth predicts, in standard deviations
+    PearsonResiduals,
+    /// The same on a normal scale, with ties spread at random; for methods that rank or bin
+    QuantileResiduals,
+    /// Each sample scaled to a total of 10,000
+    #[choice(alias = "library-size")]
+    Library,
+    /// The logarithm to base 2, after adding `--pseudocount`
+    #[choice(alias = "log2")]
+    Log,
+    /// Ranks within each gene
+    Rank,
+    /// Normal scores of those ranks
+    NormalScores,
 }
 
 impl Transform {
@@ -41,10 +42,6 @@ impl Transform {
 
     fn uses_depth(self) -> bool {
         self.is_residual() || self == Self::Library
-    }
-
-    fn name(self) -> String {
-        clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 }
 
@@ -59,7 +56,7 @@ fn resolve(options: &Preparation, model: &ValueModel, for_ranks: bool) -> Result
     let transforms: Vec<Transform> =
         options.transform.iter().map(spelt_out).filter(|&transform| transform != Transform::None).collect();
     if transforms.iter().skip(1).any(|transform| transform.uses_depth()) {
-        bad_usage!("a --transform that uses depth needs raw values, so it must come first");
+        bad_usage!("a `--transform` that uses depth needs raw values, so it must come first");
     }
     Ok(transforms)
 }
@@ -118,7 +115,7 @@ impl Steps {
             && (first.uses_depth() || (is_linear && is_auto))
         {
             bad_input!(
-                "gene {} has a negative value, so these are neither counts nor intensities. Choose another --transform or --values",
+                "gene {} has a negative value, so these are neither counts nor intensities. Choose another `--transform` or `--values`",
                 rows.genes[row].name
             );
         }
@@ -151,14 +148,14 @@ impl Steps {
         // Fewer genes than this were often chosen for being related.
         const FEW_GENES: usize = 100;
         if check.scales.is_some() && work.genes.len() < FEW_GENES {
-            work.notes.push("warning: the samples' scales are told from few genes, and whatever moves most of them together counts as scale. Give the whole table and choose genes with --genes, or use --without scales".into());
+            work.notes.push(Note::warning("the samples' scales are told from few genes, and whatever moves most of them together counts as scale. Give the whole table and choose genes with `--genes`, or use `--without scales`"));
         }
         if is_counts && !is_auto && !first.uses_depth() && !options.is_textbook() {
-            work.notes.push("warning: these look like raw counts, and this --transform leaves sequencing depth in them; the default removes it".into());
+            work.notes.push(Note::warning("these look like raw counts, and this `--transform` leaves sequencing depth in them; the default removes it"));
         }
         if !steps.transforms.is_empty() {
-            let names: Vec<String> = steps.transforms.iter().map(|transform| transform.name()).collect();
-            work.notes.push(format!("transform: {}", names.join(", ")));
+            let names: Vec<&str> = steps.transforms.iter().map(|transform| transform.name()).collect();
+            work.notes.push(Note::new(format!("transform: {}", names.join(", "))));
         }
         Ok(steps)
     }
@@ -200,7 +197,7 @@ impl Steps {
                 work.genes.iter().zip(lowest).find(|(_, lowest)| lowest + self.pseudocount <= 0.0)
             {
                 bad_input!(
-                    "gene {} has the value {lowest}, which has no logarithm. Are the data logged already? If not, raise --pseudocount",
+                    "gene {} has the value {lowest}, which has no logarithm. Are the data logged already? If not, raise `--pseudocount`",
                     gene.name
                 );
             }

@@ -3,22 +3,23 @@
 use super::naming::Gene;
 use super::profile::{Profile, Rows};
 use super::{Preparation, Work};
+use crate::options::Choice;
 use crate::simd::vectorised;
 use crate::stats;
 
-crate::choice! {
-    /// What the values of a table are.
-    pub enum ValueKind {
-        /// Raw counts, or estimated ones
-        Counts,
-        /// Values on a linear scale, such as TPM or a mass spectrometer's intensities
-        #[value(alias = "linear")]
-        Intensities,
-        /// Logarithms, or any other values that need no transform
-        Logged,
-        /// Single cells after a logarithm or z-scores
-        Cells,
-    }
+/// What the values of a table are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ValueKind {
+    /// Raw counts, or estimated ones
+    Counts,
+    /// Values on a linear scale, such as TPM or a mass spectrometer's intensities
+    #[choice(alias = "linear")]
+    Intensities,
+    /// Logarithms, or any other values that need no transform
+    Logged,
+    /// Single cells after a logarithm or z-scores
+    Cells,
 }
 
 /// With fewer genes a sample's total says more about those genes than about its depth.
@@ -68,12 +69,12 @@ impl ValueModel {
             return None;
         }
         Some(match (options.values, self.kind) {
-            (Some(_), _) => format!("values: {}, as --values says", self.describe()),
+            (Some(_), _) => format!("values: {}, as `--values` says", self.describe()),
             (None, ValueKind::Logged) if rows.is_panel() => {
-                "values: taken as they are, because so few genes tell nothing of the samples; --values overrules this"
+                "values: taken as they are, because so few genes tell nothing of the samples; `--values` overrules this"
                     .into()
             }
-            (None, _) => format!("values: {}; --values overrules this", self.describe()),
+            (None, _) => format!("values: {}; `--values` overrules this", self.describe()),
         })
     }
 

@@ -10,7 +10,7 @@ use super::profile::Profile;
 use super::survey::Survey;
 use super::transform::Steps;
 use super::{Missing, Preparation};
-use crate::data::Values;
+use crate::data::{Note, Values};
 use crate::{Context, Result, bad_input, examples, stats};
 
 /// Less work than this is not worth handing to another thread.
@@ -31,7 +31,7 @@ pub(super) struct Work {
     pub samples: Vec<String>,
     pub genes: Vec<Gene>,
     pub set_aside: Vec<SetAside>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Work {
@@ -76,7 +76,7 @@ impl Work {
     /// Replaces the values by what `change` makes of them, held densely.
     pub fn rewrite(&mut self, change: impl Fn(&Gene, &mut [f64]) + Sync, context: &Context) -> Result<()> {
         let bytes = 8.0 * (self.genes.len() * self.samples.len()) as f64;
-        context.check_memory(bytes, "the prepared values", "--genes or --top-genes")?;
+        context.check_memory(bytes, "the prepared values", "`--genes` or `--top-genes`")?;
         self.values = Arc::new(Values::Dense(self.survey(&self.genes, change).values));
         self.genes.iter_mut().enumerate().for_each(|(row, gene)| gene.rows = vec![row]);
         Ok(())
@@ -104,7 +104,7 @@ impl Work {
         let describe = |group: &SetAside| {
             format!("set aside {} ({}): {}", group.genes.len(), group.reason, examples(&group.genes))
         };
-        self.notes.extend(self.set_aside[first..].iter().map(describe));
+        self.notes.extend(self.set_aside[first..].iter().map(describe).map(Note::new));
     }
 
     /// Refuses infinite values, and sets aside genes that are constant, mostly missing or seldom detected. Returns the
@@ -120,7 +120,7 @@ impl Work {
             }
             if missing > 0 && options.missing == Missing::Error {
                 let sample = &self.samples[row.iter().position(|value| value.is_nan()).unwrap_or(0)];
-                bad_input!("gene {} has no value in sample {sample}. Choose another way with --missing", gene.name);
+                bad_input!("gene {} has no value in sample {sample}. Choose another way with `--missing`", gene.name);
             }
             let is_seldom = || {
                 let detected = row.iter().filter(|value| value.abs() > 0.0).count();

@@ -104,10 +104,10 @@ impl Rule {
     }
 }
 
-fn nothing_significant(level: &str) -> String {
-    format!(
-        "no pair of genes is more dependent than shuffled genes are by this measure, {level}. With few samples, Pearson's r and --estimator gaussian see the most. --edges M lists the best M pairs all the same"
-    )
+fn nothing_significant(level: &str) -> crate::data::Note {
+    crate::data::Note::no_edges(format!(
+        "no pair of genes is more dependent than shuffled genes are by this measure, {level}. With few samples, Pearson's r and `--estimator gaussian` see the most. `--edges M` lists the best M pairs all the same"
+    ))
 }
 
 #[cfg(test)]

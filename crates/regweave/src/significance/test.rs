@@ -3,14 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::tiers::PairNull;
 use super::{Rule, nothing_significant};
-use crate::data::{Edge, Expression, Network};
+use crate::data::{Edge, Expression, Network, Note};
 use crate::measure::pairs::{ByStrength, Pairs};
 use crate::measure::{Recipe, Scale};
-use crate::options::{declared_defaults, non_negative, share};
+use crate::options::{Choice, Options, SHARE};
 use crate::{Context, Result};
 
 /// At most this many significant pairs are listed.
@@ -18,35 +17,31 @@ pub(crate) const MOST_SIGNIFICANT: usize = 20_000_000;
 /// A list that is cut at a number of edges is tested to at least this length, so that the cut changes no q-value.
 const LEAST_TESTED: usize = 100_000;
 
-crate::choice! {
-    /// How a significance level accounts for the number of pairs.
-    pub enum Correction {
-        /// Benjamini and Hochberg's false discovery rate
-        #[value(alias = "bh")]
-        Fdr,
-        /// The chance of any false edge
-        Bonferroni,
-        /// Each pair on its own
-        None,
-    }
+/// How a significance level accounts for the number of pairs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Correction {
+    /// Benjamini and Hochberg's false discovery rate
+    #[choice(alias = "bh")]
+    Fdr,
+    /// The chance of any false edge
+    Bonferroni,
+    /// Each pair on its own
+    None,
 }
 
 /// The options of a test of all pairs.
-#[derive(Debug, Clone, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
+#[derive(Debug, Clone, Options)]
 pub struct Test {
     /// Significance level against shuffled data; 1 keeps every pair
-    #[arg(long, default_value_t = 0.01, value_parser = share)]
+    #[option(default = 0.01, range = SHARE)]
     pub alpha: f64,
     /// How the level accounts for the number of pairs
-    #[arg(long, value_enum, default_value = "fdr")]
+    #[option(default = Correction::Fdr)]
     pub correction: Correction,
     /// Keep the pairs that score at least this, instead of testing
-    #[arg(long, value_parser = non_negative)]
+    #[option(range = 0.0..)]
     pub threshold: Option<f64>,
 }
-
-declared_defaults!(Test);
 
 /// Pairs that were tested.
 pub(crate) struct Tested {
@@ -85,7 +80,10 @@ impl Test {
         };
         let mut tested = self.run(data, recipe, shown, &find, context)?;
         if listed.is_none() && tested.network.edges.len() == MOST_SIGNIFICANT {
-            tested.network.notes.push(format!("only the strongest {MOST_SIGNIFICANT} pairs were considered"));
+            tested
+                .network
+                .notes
+                .push(Note::new(format!("only the strongest {MOST_SIGNIFICANT} pairs were considered")));
         }
         Ok(tested)
     }
@@ -146,7 +144,7 @@ impl Test {
         let mut network = as_network(edges).with_numbers("p", p).with_numbers("q", q).keeping(|at, _| kept[at]);
         network.record("null", tails[0].describe(tails[0].critical(level), shown));
         if found == 0 {
-            network.notes.push(nothing_significant(&format!("at --alpha {}", self.alpha)));
+            network.notes.push(nothing_significant(&format!("at `--alpha {}`", self.alpha)));
         }
         Ok(Tested { network, rule })
     }

@@ -6,10 +6,31 @@ use std::collections::BTreeMap;
 
 pub use layout::layout;
 
-use crate::data::Edge;
+use crate::data::{Edge, Network};
 
 /// How many edges per gene stand for the network of a method that only ranks.
 pub const EDGES_PER_GENE: usize = 3;
+
+/// Each gene's place in a network, by gene number.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct GeneTable {
+    /// The number of its neighbours.
+    pub degrees: Vec<usize>,
+    /// Its module, as [`modules`] numbers them.
+    pub modules: Vec<usize>,
+}
+
+impl GeneTable {
+    /// The table of `network`.
+    pub fn of(network: &Network) -> Self {
+        let n_genes = network.genes.len();
+        Self {
+            degrees: degrees(n_genes, network.kept_edges()),
+            modules: modules(n_genes, &pairs(network.kept_edges())),
+        }
+    }
+}
 
 /// The distinct pairs of genes that `edges` join, sorted.
 pub fn pairs<'a>(edges: impl Iterator<Item = &'a Edge>) -> Vec<(u32, u32)> {

@@ -1,7 +1,8 @@
 use rand::{RngExt, SeedableRng};
-use regweave::data::{Edge, Expression, Network, SampleSheet, Table, Values};
+use regweave::data::{Edge, Expression, Network, Note, SampleSheet, Table, Values};
+use regweave::options::{self, Options, Setting, Settings};
 use regweave::prepare::{Annotations, Prepared, prepare};
-use regweave::{Context, Edges, Request, methods, options};
+use regweave::{Context, Edges, Request, Spelling, methods};
 
 pub const PAIRS: usize = 10;
 
@@ -46,6 +47,36 @@ impl Draw {
 
 pub fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(String::from).collect()
+}
+
+/// Settings from flags such as `--epsilon=0.03 --stable`. A flag that is repeated gives a list.
+pub fn settings(flags: &str) -> Settings {
+    let mut settings = Settings::default();
+    for flag in flags.split_whitespace() {
+        for (name, setting) in Settings::from_parts([flag.trim_start_matches("--")]) {
+            let all = match settings.get(&name) {
+                Some(earlier) => Setting::List([earlier.items(), &[setting]].concat()),
+                None => setting,
+            };
+            settings.insert(&name, all);
+        }
+    }
+    settings
+}
+
+pub fn with_options<T: Options + Default>(flags: &str) -> T {
+    options::from_settings(&settings(flags)).unwrap()
+}
+
+pub trait Summary {
+    /// All notes as the command spells them.
+    fn summary(&self) -> String;
+}
+
+impl Summary for [Note] {
+    fn summary(&self) -> String {
+        self.iter().map(|note| note.message(Spelling::Command)).collect::<Vec<_>>().join("\n")
+    }
 }
 
 pub fn table(genes: &str, rows: &[Vec<f64>]) -> Table {
@@ -95,8 +126,8 @@ pub fn sheet(samples: &[String], columns: &[Column]) -> Option<SampleSheet> {
 }
 
 pub fn attempt(table: Table, annotations: &Annotations, options: &str) -> Result<Prepared, String> {
-    prepare(table, annotations, &options::parse(&words(options)).unwrap(), &Context::default())
-        .map_err(|error| error.to_string())
+    prepare(table, annotations, &with_options(options), &Context::default())
+        .map_err(|error| error.message(Spelling::Command))
 }
 
 pub fn prepared_with(table: Table, annotations: &Annotations, options: &str) -> Expression {
@@ -113,8 +144,8 @@ pub fn with_regulators(table: Table, regulators: &str) -> Expression {
 
 /// Runs a method and its options, such as `spca --epsilon=0.03`.
 pub fn try_run(line: &str, data: &Expression, request: &Request) -> regweave::Result<Network> {
-    let words = words(line);
-    regweave::infer(&*methods::find(&words[0])?.parse(&words[1..])?, data, request, &Context::default())
+    let (name, flags) = line.split_once(' ').unwrap_or((line, ""));
+    regweave::infer(&*methods::find(name)?.with_settings(&settings(flags))?, data, request, &Context::default())
 }
 
 pub fn own(line: &str, data: &Expression) -> Network {

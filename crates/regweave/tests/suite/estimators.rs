@@ -1,9 +1,9 @@
 //! Each fast estimator against a plain twin, and the error rates of the tests on them.
 
+use regweave::Context;
 use regweave::data::Expression;
 use regweave::measure::information::Estimator;
 use regweave::measure::{Correlation, PairMatrix, PairMeasure};
-use regweave::{Context, options};
 use statrs::function::gamma::digamma;
 
 use crate::common::*;
@@ -18,7 +18,7 @@ fn related(samples: usize, seed: u64) -> Expression {
 }
 
 fn measure(estimator: Estimator, tuning: &str, data: &Expression) -> Box<dyn PairMeasure> {
-    estimator.pairs(&options::parse(&words(tuning)).unwrap(), data, &Context::default()).unwrap()
+    estimator.pairs(&with_options(tuning), data, &Context::default()).unwrap()
 }
 
 /// Checks both the tiles and the single pairs.

@@ -1,6 +1,5 @@
 use regweave::data::{Edge, Network};
 use regweave::evaluate::{Class, Evaluation, Truth, classify, evaluate};
-use regweave::options;
 
 use crate::common::*;
 
@@ -21,7 +20,7 @@ fn scored(options: &str) -> Evaluation {
     evaluate(
         &network(&[("AB", 3.0), ("BA", 2.0), ("BC", 2.0), ("DA", 1.0), ("AB", 0.5)]),
         &truth("AB BC AC AB CC"),
-        &options::parse(&words(options)).unwrap(),
+        &with_options(options),
     )
     .unwrap()
 }

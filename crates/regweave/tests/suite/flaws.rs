@@ -73,7 +73,7 @@ fn zeros_far_below_all_values_are_gaps_unless_overruled() {
     let marked = |rows, options| attempt(numbered(rows), &Default::default(), options).unwrap().check.missing_value;
     assert_eq!(marked(&rows, "--missing-value=none"), None);
     let coded = changed(&rows, |_, _, value| if value == 0.0 { -99.0 } else { value });
-    let filled = attempt(numbered(&coded), &Default::default(), "--missing-value -99").unwrap().levels;
+    let filled = attempt(numbered(&coded), &Default::default(), "--missing-value=-99").unwrap().levels;
     assert!((0..filled.n_genes()).all(|gene| filled.gene(gene).iter().all(|&value| value > 10.0)));
 }
 
@@ -140,7 +140,7 @@ fn no_edge_rests_on_a_handful_of_samples() {
     let data = prepared(numbered(&rows));
     assert_eq!(data.n_genes(), GENES - 10);
     let best = try_run("correlation", &data, &Request::of(Edges::Best(PAIRS))).unwrap();
-    assert!(kept_pairs(&best).iter().all(is_planted) && best.notes[0].starts_with("40 genes have"));
+    assert!(kept_pairs(&best).iter().all(is_planted) && best.notes.summary().starts_with("40 genes have"));
     assert!(own("spca --epsilon=0.3", &data).edges.len() > 50, "the published algorithm takes the values as they are");
 }
 
@@ -166,7 +166,7 @@ fn hidden_groups_are_reported_and_can_be_removed() {
     let rows = changed(&effects, |gene, sample, effect| effect + 1.5 * shifts[gene] * f64::from(sample < 30));
     let plain = attempt(numbered(&rows), &Default::default(), "").unwrap();
     assert_eq!(plain.check.structure.unwrap().group, Table::numbered("S", 30));
-    assert!(plain.notes.join(" ").contains("--remove-components"));
+    assert!(plain.notes.summary().contains("--remove-components"));
     assert!(own("correlation", &plain.expression).edges.len() > 500);
 
     let removed = attempt(numbered(&rows), &Default::default(), "--remove-components=1").unwrap();
@@ -221,9 +221,8 @@ fn heavy_tails_are_no_screen_and_no_effects() {
 
 #[test]
 fn a_declared_screen_is_tested_and_a_guessed_one_only_ranked() {
-    let options =
-        regweave::options::parse::<Simulation>(&words("--genes=60 --samples=183 --kind=knockout --noise=0.05"));
-    let screen = options.unwrap().run(&Context::default()).unwrap();
+    let options = with_options::<Simulation>("--genes=60 --samples=183 --kind=knockout --noise=0.05");
+    let screen = options.run(&Context::default()).unwrap();
     let declared = own("consensus", &prepared(screen.table.clone()));
     assert!(
         regweave::evaluate::evaluate(&declared, &screen.truth, &Default::default()).unwrap().directed.cut.tpr > 0.5
@@ -253,7 +252,7 @@ fn the_consensus_ranks_a_module_first_and_its_q_follows_the_pair() {
         whole.edges.iter().map(|edge| edge.ends()).zip(whole.numbers("q").unwrap().iter().copied()).collect();
     assert!(q.iter().all(|(&(a, b), &own)| own == q[&(b, a)] && (a.max(b) >= 60 || own < 1e-6)));
     assert!(kept.edges.iter().zip(kept.numbers("q").unwrap()).all(|(edge, own)| *own == q[&edge.ends()]));
-    assert!(kept.notes.iter().any(|note| note.starts_with("the network ends at 2 edges")), "{:?}", kept.notes);
+    assert!(kept.notes.summary().contains("the network ends at 2 edges"), "{:?}", kept.notes);
 }
 
 #[test]
@@ -264,6 +263,6 @@ fn ribosomal_genes_at_the_top_are_pointed_out() {
     let rows = changed(&noise, |gene, at, own| own + 2.0 * f64::from(gene < 10) * shared[at]);
     for (prefix, is_said) in [("Rpl", true), ("Tuba", false)] {
         let network = own("correlation", &prepared(table(&Table::numbered(prefix, 30).join(" "), &rows)));
-        assert_eq!(network.notes.join(" ").contains("--exclude-genes"), is_said);
+        assert_eq!(network.notes.summary().contains("--exclude-genes"), is_said);
     }
 }

@@ -6,6 +6,7 @@ use regweave::methods::Clr;
 use regweave::{Context, Priors, Request};
 
 use crate::common::*;
+use regweave::Spelling;
 
 fn rest(r: f64) -> f64 {
     (1.0 - r * r).sqrt()
@@ -179,12 +180,7 @@ fn gaussian_graphical_models() {
     );
     scores("glasso --lambda=0.1", &chain(), &[("XZ", 0.070)]);
     edges("glasso --lambda=0.51", &chain(), "X-Y Y-Z");
-    assert!(
-        own("glasso --lambda=0.1 --max-sweeps=1", &diamond())
-            .notes
-            .iter()
-            .any(|note| note.contains("did not converge"))
-    );
+    assert!(own("glasso --lambda=0.1 --max-sweeps=1", &diamond()).notes.summary().contains("did not converge"));
 }
 
 #[test]
@@ -234,7 +230,7 @@ fn time_series() {
 
     let complaint = |time| {
         try_run("dbn", &oscillator(1, |at| at, time), &Request::default())
-            .map_or_else(|error| error.to_string(), |network| network.notes.join(" "))
+            .map_or_else(|error| error.message(Spelling::Command), |network| network.notes.summary())
     };
     assert!(complaint(|at| if at == 7 { String::new() } else { (at % 100).to_string() }).contains("S8 has no time"));
     let with_replicates = own("dbn", &oscillator(1, |at| at, |at| (at % 100).max(1).to_string()));

@@ -106,7 +106,7 @@ fn nor_does_it_in_estimated_or_logged_counts() {
         ..table
     };
     let estimated = changed(poisson(300, 60, 10.0), &|at, count| if at % 3 == 0 { count * 0.93 } else { count });
-    assert!(attempt(estimated, &Default::default(), "").unwrap().notes.join(" ").contains("raw counts"));
+    assert!(attempt(estimated, &Default::default(), "").unwrap().notes.summary().contains("raw counts"));
 
     let counts = poisson(400, 1000, 0.2);
     let totals =
@@ -193,7 +193,7 @@ fn cross_validation_finds_the_rank() {
             .collect()
     };
     let table = table(&Table::numbered("G", 100).join(" "), &(0..100).map(gene).collect::<Vec<_>>());
-    let notes = attempt(table, &Default::default(), "--missing=pca").unwrap().notes.join(" ");
+    let notes = attempt(table, &Default::default(), "--missing=pca").unwrap().notes.summary();
     assert!(notes.contains("uses 3 components") || notes.contains("uses 4 components"), "{notes}");
 }
 
@@ -243,5 +243,5 @@ fn excluded_genes_are_set_aside_by_name_or_beginning() {
     let table = Table { genes: words("RPL3 RPL4 MT-CO1 MTOR TP53"), ..Draw::new(1).noise(5, 8, |x| x) };
     let excluding = |list| Annotations { excluded: Some(words(list)), ..Default::default() };
     assert_eq!(prepared_with(table.clone(), &excluding("RPL* MT-* TP5"), "").genes(), ["MTOR", "TP53"]);
-    assert!(attempt(table, &excluding("tp53"), "").unwrap().notes.join(" ").contains("differ in letter case"));
+    assert!(attempt(table, &excluding("tp53"), "").unwrap().notes.summary().contains("differ in letter case"));
 }

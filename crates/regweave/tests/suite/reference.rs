@@ -4,7 +4,7 @@ use regweave::data::{Expression, Network, Table, Values};
 use regweave::measure::information::Estimator;
 use regweave::measure::{Correlation, PairMatrix};
 use regweave::methods::{Spca, equivalence_class};
-use regweave::{Context, Priors, Request, options};
+use regweave::{Context, Priors, Request};
 
 use crate::common::*;
 
@@ -81,10 +81,7 @@ fn spca_matches_the_published_routine_under_twenty_orders() {
     let data = small();
     let orders: Vec<Vec<usize>> =
         cells("small-orders").iter().map(|order| order.iter().map(|name| gene(&data, name)).collect()).collect();
-    let network = options::parse::<Spca>(&words("--epsilon=0.03"))
-        .unwrap()
-        .with_orders(&data, &orders, &Context::default())
-        .unwrap();
+    let network = with_options::<Spca>("--epsilon=0.03").with_orders(&data, &orders, &Context::default()).unwrap();
     for row in &cells("spca-20-orders")[1..] {
         for (column, cell) in ["mw", "apmi", "mpmi"].iter().zip(&row[2..]) {
             assert_close(network.numbers(column).unwrap()[row_of(&network, &row[0], &row[1])], number(cell), 1e-9);
@@ -151,7 +148,7 @@ fn estimators_match_minet_and_parmigene() {
     }
     let (context, expected) = (Context::default(), rows(&read("mi-knn3")));
     let matrix = PairMatrix::measure(
-        &*Estimator::Knn.pairs(&options::parse(&words("--kraskov=2")).unwrap(), &small(), &context).unwrap(),
+        &*Estimator::Knn.pairs(&with_options("--kraskov=2"), &small(), &context).unwrap(),
         30,
         &context,
     )

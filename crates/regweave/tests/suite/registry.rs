@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use regweave::data::{ColumnValues, Expression, Network, Table};
+use regweave::data::{ColumnValues, Expression, Network, NoteKind, Table};
 use regweave::methods::{REGISTRY, Spca};
 use regweave::prepare::Annotations;
 use regweave::simulate::{Simulated, Simulation};
-use regweave::{Context, Edges, Error, Request};
+use regweave::{Context, Edges, Error, OptionError, Request};
 
 use crate::common::*;
 
 fn simulated(options: &str) -> Simulated {
-    regweave::options::parse::<Simulation>(&words(options)).unwrap().run(&Context::default()).unwrap()
+    with_options::<Simulation>(options).run(&Context::default()).unwrap()
 }
 
 fn base() -> Table {
@@ -26,7 +26,7 @@ fn for_method(name: &str, mut table: Table, with_list: bool) -> Expression {
 }
 
 fn each_method(check: impl Fn(&str, &str)) {
-    for entry in REGISTRY {
+    for entry in REGISTRY.iter() {
         let options = match entry.name {
             "forest" => "--trees=50",
             "pca-pmi" | "pca-cmi" | "cmi2ni" => "--stable",
@@ -141,7 +141,7 @@ fn noise_gives_next_to_no_edges() {
                     graph(&network)
                 );
                 assert!(
-                    !network.edges.is_empty() || network.notes.iter().any(|note| note.starts_with("no ")),
+                    !network.edges.is_empty() || network.notes.iter().any(|note| note.kind == NoteKind::NoEdges),
                     "{name} does not say why"
                 );
             }
@@ -250,11 +250,11 @@ fn limits_and_ranges_are_held() {
     let refusal =
         |method: &Spca, context: Context| regweave::infer(method, &data, &Request::default(), &context).unwrap_err();
     assert!(
-        matches!(refusal(&Spca { orders: 0, ..Spca::default() }, Context::default()), Error::Usage(message) if message.contains("--orders"))
+        matches!(refusal(&Spca { orders: 0, ..Spca::default() }, Context::default()), Error::Option(OptionError::WrongValue { name, .. }) if name == "orders")
     );
     assert!(matches!(
         refusal(&Spca::default(), Context { max_memory: 1000, ..Context::default() }),
-        Error::TooLarge(_)
+        Error::Memory { .. }
     ));
     assert!(matches!(
         refusal(&Spca::default(), Context { max_work: Some(1e-9), ..Context::default() }),

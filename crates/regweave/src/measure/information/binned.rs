@@ -8,31 +8,30 @@ use super::triplets::Entropies;
 use crate::context::blocks;
 use crate::data::Expression;
 use crate::measure::{PairMeasure, Scale};
+use crate::options::Choice;
 use crate::simd::vectorised;
 use crate::stats;
 
-crate::choice! {
-    /// How a gene's values are cut into bins. Equal values always share a bin.
-    pub enum Binning {
-        /// The same number of samples in each bin
-        Frequency,
-        /// Bins of the same width
-        Width,
-    }
+/// How a gene's values are cut into bins. Equal values always share a bin.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Binning {
+    /// The same number of samples in each bin
+    Frequency,
+    /// Bins of the same width
+    Width,
 }
 
-crate::choice! {
-    /// How counts become an entropy.
-    pub enum Entropy {
-        /// The entropy of the observed shares
-        #[value(alias = "plug-in", alias = "empirical")]
-        Plugin,
-        /// The same with Miller and Madow's correction of its bias
-        #[value(alias = "mm")]
-        MillerMadow,
-        /// Shares shrunk towards equal ones (Hausser and Strimmer 2009)
-        Shrinkage,
-    }
+/// How counts become an entropy.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Entropy {
+    /// The entropy of the observed shares
+    #[choice(alias = "plug-in", alias = "empirical")]
+    Plugin,
+    /// The same with Miller and Madow's correction of its bias
+    #[choice(alias = "mm")]
+    MillerMadow,
+    /// Shares shrunk towards equal ones (Hausser and Strimmer 2009)
+    Shrinkage,
 }
 
 /// Genes are counted against this many others at once.

@@ -44,7 +44,7 @@ impl Splines {
     pub fn new(data: &Expression, tuning: &Tuning) -> Result<Self> {
         let (bins, order) = (tuning.bins.bins.unwrap_or(10), tuning.spline_order);
         if order > bins || bins > 64 {
-            bad_usage!("--estimator bspline needs from {order} (the --spline-order) to 64 bins, not {bins}");
+            bad_usage!("`--estimator bspline` needs from {order} (the `--spline-order`) to 64 bins, not {bins}");
         }
         let positions = data.map_genes(|_, values| {
             let (low, high) = stats::range(&values);

@@ -130,7 +130,7 @@ impl Neighbours {
     pub fn new(data: &Expression, tuning: &Tuning, seed: u64) -> Result<Self> {
         let n_samples = data.n_samples();
         if tuning.neighbours >= n_samples {
-            bad_input!("--neighbours {} needs more than the {n_samples} samples that there are", tuning.neighbours);
+            bad_input!("`--neighbours {}` needs more than the {n_samples} samples that there are", tuning.neighbours);
         }
         let genes = data.map_genes(|gene, mut values| {
             let mut stream = random::gene_stream(seed, "jitter", &data.genes()[gene]);

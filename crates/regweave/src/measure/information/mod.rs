@@ -7,36 +7,33 @@ mod knn;
 mod lanes;
 pub(crate) mod triplets;
 
-use serde::Serialize;
-
 pub use binned::{Binning, Entropy};
 use triplets::{EntropyTriplets, GaussianTriplets, Triplets};
 
 use super::{Correlation, PairMatrix, PairMeasure};
 use crate::data::Expression;
-use crate::options::count;
+use crate::options::{Choice, Options};
 use crate::significance::Effort;
 use crate::{Context, Result, bad_usage};
 
-crate::choice! {
-    /// An estimator of mutual information.
-    pub enum Estimator {
-        /// From Pearson's correlation
-        #[value(alias = "pearson")]
-        Gaussian,
-        /// From Spearman's correlation
-        Spearman,
-        /// From the correlation of normal scores
-        Copula,
-        /// From counts in bins
-        Binned,
-        /// From B-spline weights in bins
-        Bspline,
-        /// From nearest neighbours
-        Knn,
-        /// From adaptive partitioning
-        Adaptive,
-    }
+/// An estimator of mutual information.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Estimator {
+    /// From Pearson's correlation
+    #[choice(alias = "pearson")]
+    Gaussian,
+    /// From Spearman's correlation
+    Spearman,
+    /// From the correlation of normal scores
+    Copula,
+    /// From counts in bins
+    Binned,
+    /// From B-spline weights in bins
+    Bspline,
+    /// From nearest neighbours
+    Knn,
+    /// From adaptive partitioning
+    Adaptive,
 }
 
 impl Estimator {
@@ -58,47 +55,38 @@ impl Estimator {
             Self::Bspline | Self::Knn | Self::Adaptive => Effort::SEARCHES,
         }
     }
-
-    pub(crate) fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
 }
 
 /// The options of binned estimates.
-#[derive(Debug, Clone, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
+#[derive(Debug, Clone, Options)]
 pub struct Bins {
     /// Bins per gene [default: the cube root of the samples for pairs, the fourth root for more genes; 10 for bspline]
-    #[arg(long, value_parser = count(2, 255))]
+    #[option(range = 2..=255)]
     pub bins: Option<usize>,
     /// How binned estimates cut a gene's values
-    #[arg(long, value_enum, default_value = "frequency")]
+    #[option(default = Binning::Frequency)]
     pub binning: Binning,
     /// How binned estimates turn counts into entropy
-    #[arg(long, value_enum, default_value = "miller-madow")]
+    #[option(default = Entropy::MillerMadow)]
     pub entropy: Entropy,
 }
 
 /// The options of all estimators.
-#[derive(Debug, Clone, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
+#[derive(Debug, Clone, Options)]
 pub struct Tuning {
     /// Options of the binned estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub bins: Bins,
     /// The order of the B-splines
-    #[arg(long, default_value_t = 3, value_parser = count(1, bspline::HIGHEST_ORDER))]
+    #[option(default = 3, range = 1..=bspline::HIGHEST_ORDER)]
     pub spline_order: usize,
     /// The number of neighbours of the knn estimator
-    #[arg(long, default_value_t = 3, value_parser = count(1, knn::MOST_NEIGHBOURS))]
+    #[option(default = 3, range = 1..=knn::MOST_NEIGHBOURS)]
     pub neighbours: usize,
     /// Which of Kraskov's two estimators knn is for pairs
-    #[arg(long, default_value_t = 1, value_parser = count(1, 2))]
+    #[option(default = 1, range = 1..=2)]
     pub kraskov: usize,
 }
-
-crate::options::declared_defaults!(Bins, Tuning);
 
 impl Estimator {
     /// This estimator as a measure on pairs. For the Gaussian forms the values are correlations, which
@@ -111,7 +99,7 @@ impl Estimator {
         context.check_memory(
             bytes * (data.n_genes() * data.n_samples()) as f64,
             "the estimator's copy of the data",
-            "--genes or --top-genes",
+            "`--genes` or `--top-genes`",
         )?;
         Ok(match self {
             Self::Binned => Box::new(binned::Binned::new(data, &tuning.bins, 2)),
@@ -126,7 +114,7 @@ impl Estimator {
         let n = n_samples as f64;
         Ok(match self {
             Self::Adaptive => bad_usage!(
-                "--estimator adaptive serves pairs of genes only, and this method needs triplets. Use binned, copula or knn"
+                "`--estimator adaptive` serves pairs of genes only, and this method needs triplets. Use binned, copula or knn"
             ),
             Self::Binned => binned::nanos(&tuning.bins, tuning.bins.count(n_samples, 3), 3, n_samples),
             Self::Bspline => n * tuning.spline_order.pow(3) as f64 + 2.0 * tuning.bins.bins.unwrap_or(10).pow(3) as f64,

@@ -4,31 +4,28 @@ mod mutual;
 mod wgcna;
 
 pub use mutual::{AsymmetricN, Nearness, SymmetricN};
-use serde::Serialize;
 pub use wgcna::{Adjacency, Similarity, Wgcna};
 
-use super::{Job, Method};
+use super::{Method, Task};
 use crate::Result;
 use crate::data::Network;
 use crate::measure::{Correlation, Scale, Test};
-
-crate::options::declared_defaults!(HardThreshold, Wgcna, SymmetricN, AsymmetricN, Nearness);
+use crate::options::Options;
 
 /// Co-expression with a hard threshold (Carter et al. 2004), which is given or comes from shuffled data.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct HardThreshold {
     /// The coefficient
-    #[arg(long, alias = "estimator", value_enum, default_value = "pearson")]
+    #[option(default = Correlation::Pearson, alias = "estimator")]
     pub correlation: Correlation,
     /// The test of each pair.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub test: Test,
 }
 
 impl Method for HardThreshold {
-    fn run(&self, job: &Job) -> Result<Network> {
-        Ok(self.test.all_pairs(job.data, &self.correlation, Scale::Correlation, job.listed, job.context)?.network)
+    fn run(&self, task: &Task) -> Result<Network> {
+        Ok(self.test.all_pairs(task.data, &self.correlation, Scale::Correlation, task.listed, task.context)?.network)
     }
 
     fn is_linear(&self) -> bool {

@@ -5,61 +5,58 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::data::Network;
+use crate::data::{Network, Note};
 use crate::measure::pairs::{FEWER_GENES, Pairs};
 use crate::measure::{Correlation, Mapped, PairMatrix, PairMeasure, Scale, Vectors};
-use crate::methods::{Job, Method};
-use crate::options::between;
+use crate::methods::{Method, Task};
+use crate::options::{Choice, Options};
 use crate::simd::{dot, vectorised};
 use crate::{Context, Result, linalg, stats};
 
 const POWERS: [f64; 15] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 12.0, 14.0, 16.0, 18.0, 20.0];
 
-crate::choice! {
-    /// How a correlation r becomes a similarity.
-    pub enum Similarity {
-        /// |r|
-        Unsigned,
-        /// (1 + r) / 2
-        Signed,
-        /// r if it is positive, else 0
-        SignedHybrid,
-    }
+/// How a correlation r becomes a similarity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Similarity {
+    /// |r|
+    Unsigned,
+    /// (1 + r) / 2
+    Signed,
+    /// r if it is positive, else 0
+    SignedHybrid,
 }
 
-crate::choice! {
-    /// How a similarity s becomes an adjacency.
-    pub enum Adjacency {
-        /// s to a power
-        Power,
-        /// A logistic function of s
-        Sigmoid,
-    }
+/// How a similarity s becomes an adjacency.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Adjacency {
+    /// s to a power
+    Power,
+    /// A logistic function of s
+    Sigmoid,
 }
 
 /// WGCNA's network: adjacency, or topological overlap.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Wgcna {
     /// The coefficient
-    #[arg(long, alias = "estimator", value_enum, default_value = "pearson")]
+    #[option(default = Correlation::Pearson, alias = "estimator")]
     pub correlation: Correlation,
     /// How a correlation becomes a similarity
-    #[arg(long, value_enum, default_value = "unsigned")]
+    #[option(default = Similarity::Unsigned)]
     pub similarity: Similarity,
     /// How a similarity becomes an adjacency
-    #[arg(long, value_enum, default_value = "power")]
+    #[option(default = Adjacency::Power)]
     pub adjacency: Adjacency,
     /// The power [default: the smallest with a scale-free fit above 0.85]
-    #[arg(long, value_parser = between(0.01, 100.0))]
+    #[option(range = 0.01..=100.0)]
     pub power: Option<f64>,
     /// The sigmoid's midpoint [default: chosen as the power is]
-    #[arg(long, value_parser = between(0.0, 1.0))]
+    #[option(range = 0.0..=1.0)]
     pub midpoint: Option<f64>,
     /// The sigmoid's steepness
-    #[arg(long, default_value_t = 20.0, value_parser = between(0.01, 500.0))]
+    #[option(default = 20.0, range = 0.01..=500.0)]
     pub steepness: f64,
     /// Score by topological overlap instead of adjacency
-    #[arg(long)]
     pub tom: bool,
 }
 
@@ -202,17 +199,17 @@ impl PairMeasure for Overlap {
 }
 
 impl Method for Wgcna {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (n_genes, regulators, context) = (job.data.n_genes(), job.data.n_regulators(), job.context);
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (n_genes, regulators, context) = (task.data.n_genes(), task.data.n_regulators(), task.context);
         if self.tom {
             PairMatrix::check_room(n_genes, n_genes, context)?;
             context.check_work(
-                0.02 * job.data.n_pairs() as f64 * n_genes as f64,
+                0.02 * task.data.n_pairs() as f64 * n_genes as f64,
                 "topological overlap",
                 FEWER_GENES,
             )?;
         }
-        let correlations = self.correlation.measure(job.data, context)?;
+        let correlations = self.correlation.measure(task.data, context)?;
         let to_similarity = |values: &mut [f64]| self.to_similarity(values);
         let similarity = Mapped(&*correlations, &to_similarity);
         // The overlap needs the whole matrix anyway, so it is measured once.
@@ -225,7 +222,7 @@ impl Method for Wgcna {
         let mut parameter = given.unwrap_or(usual);
         if given.is_none() {
             let table = self.fit_table(held.as_ref().map_or(&similarity, |held| held), context)?;
-            network.notes.push(match table.iter().find(|fit| fit.r_squared > 0.85 && fit.slope < 0.0) {
+            network.notes.push(Note::new(match table.iter().find(|fit| fit.r_squared > 0.85 && fit.slope < 0.0) {
                 Some(fit) => {
                     parameter = fit.parameter;
                     format!(
@@ -234,7 +231,7 @@ impl Method for Wgcna {
                     )
                 }
                 None => format!("no {name} gives a scale-free fit above 0.85, so the usual {usual} is used"),
-            });
+            }));
             network.record("scale_free_fit", table);
         }
         network.record(name, parameter);
@@ -249,10 +246,10 @@ impl Method for Wgcna {
             let connectivity = adjacency.par_chunks_mut(n_genes).enumerate().map(to_adjacency).collect();
             network.edges =
                 Pairs::new(&Overlap { adjacency: Vectors::new(adjacency, n_genes), connectivity }, regulators)
-                    .strongest(job.length(), context)?;
+                    .strongest(task.length(), context)?;
         } else {
             let ranked_by = if self.similarity == Similarity::Unsigned { &*correlations } else { &similarity };
-            network.edges = Pairs::new(ranked_by, regulators).strongest(job.length(), context)?;
+            network.edges = Pairs::new(ranked_by, regulators).strongest(task.length(), context)?;
             network
                 .edges
                 .iter_mut()

@@ -1,26 +1,24 @@
 //! The score-based Bayesian network (Friedman et al. 2000), reported as its equivalence class.
 
-use serde::Serialize;
-
 use super::score::Regression;
 use super::space::{SearchOptions, Space, arcs};
+use crate::Result;
 use crate::data::{Edge, Expression, Network};
-use crate::methods::{Job, Method};
-use crate::resample::Votes;
-use crate::{Priors, Result, bad_usage};
+use crate::methods::Votes;
+use crate::methods::{Method, PriorUse, Task};
+use crate::options::Options;
 
 /// A Bayesian network by Gaussian BIC.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Bn {
     /// Options of the search.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub search: SearchOptions,
 }
 
 impl Method for Bn {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (space, mut network) = (Space::new(job)?, Network::default());
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (space, mut network) = (Space::new(task)?, Network::default());
         let (parents, _) = space.search(&self.search, &mut network)?;
         let (n, mut weights, mut bic) = (space.n_samples(), Vec::new(), 0.0);
         for (child, parents) in parents.iter().enumerate() {
@@ -47,17 +45,14 @@ impl Method for Bn {
         true
     }
 
-    fn check_priors(&self, priors: &Priors) -> Result<()> {
-        if priors.structure.is_some() {
-            bad_usage!("--structure is for sem only. bn takes --required and --forbidden");
-        }
-        Ok(())
+    fn prior_use(&self) -> PriorUse {
+        PriorUse::Constraints
     }
 
     /// Keeps the pairs that half of the resamples join. `confidence` is the share of those that point from source to
     /// target, with an undirected edge as a half.
     fn consolidate(&self, votes: &Votes, _: &Expression) -> Option<Network> {
-        let edge = |vote: &crate::resample::Vote| {
+        let edge = |vote: &crate::methods::Vote| {
             let ((low, high), joined) = (vote.pair, f64::from(vote.joined));
             let upward = 0.5 + (f64::from(vote.away[0]) - f64::from(vote.away[1])) / (2.0 * joined);
             let ((source, target), confidence) =

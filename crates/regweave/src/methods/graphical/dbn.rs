@@ -1,33 +1,29 @@
 //! The dynamic Bayesian network: each gene is regressed on its own past and on the past of its parents. The model is
 //! linear and Gaussian, with no edges inside a time point.
 
-use serde::Serialize;
-
 use super::score::{Model, Regression, additions};
 use super::search::Problem;
 use super::space::SearchOptions;
-use crate::data::{Edge, Expression, Network, Replicates};
+use crate::data::{Edge, Expression, Network, Note, Replicates};
 use crate::measure::conditional::Residuals;
 use crate::measure::lagged::Steps;
 use crate::measure::{PairMatrix, PairMeasure, Scale, Vectors};
-use crate::methods::{Job, Method};
-use crate::options::count;
+use crate::methods::{Method, Task};
+use crate::options::Options;
 use crate::significance::{Chance, PAIRS_PER_GENE, PairNull};
 use crate::top::Top;
 use crate::{Result, bad_input, stats};
 
 /// A dynamic Bayesian network, for one or more time series.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Dbn {
     /// How many time points back a parent may act
-    #[arg(long, default_value_t = 1, value_parser = count(1, 100))]
+    #[option(default = 1, range = 1..=100)]
     pub lags: usize,
     /// Centre each series first, which removes differences of level between them
-    #[arg(long)]
     pub centre_series: bool,
     /// Options of the search.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub search: SearchOptions,
 }
 
@@ -80,8 +76,8 @@ impl Unrolled {
     }
 
     /// The best `count` edges given each gene's parents.
-    fn rank(&self, parents: &(dyn Fn(usize) -> Vec<usize> + Sync), count: usize, job: &Job) -> Result<Vec<Edge>> {
-        let workers = job.context.fold(
+    fn rank(&self, parents: &(dyn Fn(usize) -> Vec<usize> + Sync), count: usize, task: &Task) -> Result<Vec<Edge>> {
+        let workers = task.context.fold(
             "scoring",
             0..self.n_genes,
             || (Top::new(count, 0.0), Residuals::default()),
@@ -115,10 +111,10 @@ fn uneven_step(data: &Expression, series: &[Vec<Replicates>]) -> Option<String> 
 }
 
 impl Dbn {
-    fn unroll(&self, series: &[Vec<Replicates>], rows: usize, job: &Job) -> Result<Unrolled> {
-        let (regulators, n_genes) = (job.data.n_regulators(), job.data.n_genes());
+    fn unroll(&self, series: &[Vec<Replicates>], rows: usize, task: &Task) -> Result<Unrolled> {
+        let (regulators, n_genes) = (task.data.n_regulators(), task.data.n_genes());
         let shifted = |gene: usize, lag: usize| {
-            let (values, mut column) = (job.data.gene(gene), Vec::with_capacity(rows));
+            let (values, mut column) = (task.data.gene(gene), Vec::with_capacity(rows));
             for series in series.iter().filter(|series| series.len() > self.lags) {
                 let mean = |point: &Replicates| point.iter().map(|&at| values[at]).sum::<f64>() / point.len() as f64;
                 let level =
@@ -133,14 +129,14 @@ impl Dbn {
             .chain((regulators..n_genes).map(|gene| (gene, 1)))
             .chain((0..n_genes).map(|gene| (gene, 0)))
             .collect();
-        job.context.check_memory(
+        task.context.check_memory(
             8.0 * (variables.len() * rows) as f64,
             "the lagged values",
-            "fewer --lags, --genes or --top-genes",
+            "fewer `--lags`, `--genes` or `--top-genes`",
         )?;
         let vectors = Vectors::new(variables.into_iter().flat_map(|(gene, lag)| shifted(gene, lag)).collect(), rows);
         Ok(Unrolled {
-            matrix: PairMatrix::measure(&vectors, regulators * self.lags, job.context)?,
+            matrix: PairMatrix::measure(&vectors, regulators * self.lags, task.context)?,
             vectors,
             regulators,
             n_genes,
@@ -149,11 +145,11 @@ impl Dbn {
 }
 
 impl Method for Dbn {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (data, layout) = (job.data, job.data.layout());
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (data, layout) = (task.data, task.data.layout());
         if layout.design.times.is_empty() {
             bad_input!(
-                "dbn needs time stamps. Give --samples, a sheet with the columns `sample`, `time` and, for several series, `series`"
+                "dbn needs time stamps. Give `--samples`, a sheet with the columns `sample`, `time` and, for several series, `series`"
             );
         }
         let series = layout.design.series(&layout.samples)?;
@@ -161,16 +157,17 @@ impl Method for Dbn {
         if rows < 5 {
             bad_input!("too few time points: {rows} have {} earlier ones in their series, and dbn needs 5", self.lags);
         }
-        let mut network = Network { notes: uneven_step(data, &series).into_iter().collect(), ..Network::default() };
-        let model = self.unroll(&series, rows, job)?;
+        let mut network =
+            Network { notes: uneven_step(data, &series).map(Note::new).into_iter().collect(), ..Network::default() };
+        let model = self.unroll(&series, rows, task)?;
         let (n, sources) =
             ((rows + data.free_samples()).saturating_sub(data.n_samples()).max(5) as f64, model.matrix.n_rows());
 
         let chance = || {
             let most = PAIRS_PER_GENE * data.n_genes();
-            let strongest = model.rank(&|gene| vec![model.own_past(gene)], most, job)?;
+            let strongest = model.rank(&|gene| vec![model.own_past(gene)], most, task)?;
             let steps = Steps::new(&series);
-            let mut null = PairNull::new(data, &steps, job.context)?;
+            let mut null = PairNull::new(data, &steps, task.context)?;
             null.tests *= (sources * (data.n_genes() - 1)) as f64 / data.n_pairs() as f64;
             Chance::among(strongest, most, Scale::Information, null)
         };
@@ -197,10 +194,10 @@ impl Method for Dbn {
             required: &required,
             allowed: &allowed,
         };
-        let parents = problem.solve(job.context)?.split_off(model.now(0));
+        let parents = problem.solve(task.context)?.split_off(model.now(0));
 
         // The chosen parents are listed whatever their scores.
-        let length = job.listed.map_or(Ok(0), |_| job.directed_length())?;
+        let length = task.listed.map_or(Ok(0), |_| task.directed_length())?;
         let mut wanted: Vec<Vec<usize>> = parents
             .iter()
             .map(|parents| parents[1..].iter().map(|parent| parent % model.regulators).collect())
@@ -208,11 +205,11 @@ impl Method for Dbn {
         let chosen = wanted.clone();
         if length > 0 {
             model
-                .rank(&|gene| parents[gene].clone(), length, job)?
+                .rank(&|gene| parents[gene].clone(), length, task)?
                 .iter()
                 .for_each(|edge| wanted[edge.ends().1].push(edge.ends().0));
         }
-        let listed = job.context.map("listing", 0..data.n_genes(), Residuals::default, |residuals, gene| {
+        let listed = task.context.map("listing", 0..data.n_genes(), Residuals::default, |residuals, gene| {
             let evidence =
                 if wanted[gene].is_empty() { Vec::new() } else { model.evidence(gene, &parents[gene], residuals) };
             let regulators: std::collections::BTreeSet<usize> =

@@ -4,15 +4,14 @@
 //! long as the samples, so no genes x genes matrix is needed.
 
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::local_fdr::EmpiricalNull;
-use crate::data::{Edge, Network};
+use crate::data::{Edge, Network, Note};
 use crate::linalg::{self, Cholesky};
 use crate::measure::pairs::{ByStrength, Pairs};
 use crate::measure::{Correlation, Correlations, PairMatrix, PairMeasure, Scale, Vectors};
-use crate::methods::{Job, Method};
-use crate::options::{between, share};
+use crate::methods::{Method, Task};
+use crate::options::{Options, SHARE};
 use crate::significance::{Chance, MOST_SIGNIFICANT, Rule};
 use crate::simd::dot;
 use crate::stats::{correlation_p_value, gaussian_information};
@@ -23,18 +22,18 @@ const FEWEST_PAIRS: usize = 200;
 const LEAST_SHRINKAGE: f64 = 1e-8;
 
 /// The Gaussian graphical model: partial correlations given all other genes.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Ggm {
     /// How far correlations are shrunk towards 0 [default: estimated from their variance]
-    #[arg(long, value_parser = between(0.0, 1.0))]
+    #[option(range = 0.0..=1.0)]
     pub lambda: Option<f64>,
     /// The local false discovery rate below which an edge is kept [default: 0.2, and more than shuffled data give]
-    #[arg(long, value_parser = share)]
+    #[option(range = SHARE)]
     pub alpha: Option<f64>,
 }
 
 fn singular() -> Error {
-    Error::Input("the correlations cannot be inverted. Use a larger --lambda".into())
+    Error::Input("the correlations cannot be inverted. Use a larger `--lambda`".into())
 }
 
 /// `(1 - lambda) gram + lambda I`, factorised, with the least shrinkage if the one asked for leaves it singular.
@@ -117,14 +116,14 @@ fn estimate_lambda(vectors: &[f64], gram: &[f64], n_samples: usize) -> f64 {
 }
 
 impl Method for Ggm {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (data, context) = (job.data, job.context);
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (data, context) = (task.data, task.context);
         let (n_genes, n_samples) = (data.n_genes(), data.n_samples());
         let size = n_genes.min(n_samples);
         context.check_memory(
             32.0 * (size * size) as f64 + 24.0 * (n_genes * n_samples) as f64,
             "the model",
-            "--genes or --top-genes",
+            "`--genes` or `--top-genes`",
         )?;
         let marginal = Correlations::new(data, Correlation::Pearson, context)?;
         let chance = self
@@ -146,13 +145,13 @@ impl Method for Ggm {
         let (pairs, most_lfdr) = (Pairs::new(&*partial, data.n_regulators()), self.alpha.unwrap_or(0.2));
         let mut network = if lambda == 1.0 {
             Network {
-                notes: vec!["the correlations are no larger than their own error, so all are shrunk to 0".into()],
+                notes: vec![Note::new("the correlations are no larger than their own error, so all are shrunk to 0")],
                 ..Network::default()
             }
             .keeping(|_, _| false)
         } else if pairs.count() >= FEWEST_PAIRS {
             let null = EmpiricalNull::fit(pairs, most_lfdr, context)?;
-            let (count, floor) = job.listed.map_or((MOST_SIGNIFICANT, null.least_size), |count| (count, 0.0));
+            let (count, floor) = task.listed.map_or((MOST_SIGNIFICANT, null.least_size), |count| (count, 0.0));
             let edges = pairs.best(count, floor, &ByStrength, context)?;
             let judged: Vec<[f64; 3]> =
                 edges.par_iter().with_min_len(1024).map(|edge| null.judge(edge.score)).collect();
@@ -174,21 +173,21 @@ impl Method for Ggm {
                 })
                 .collect();
             let q = Rule::plain(1.0, p.len() as f64).q_values(&p);
-            let notes =
-                vec!["too few pairs to fit a null, so unshrunk values are tested with a false discovery rate".into()];
+            let notes = vec![Note::new(
+                "too few pairs to fit a null, so unshrunk values are tested with a false discovery rate",
+            )];
             Network { notes, ..Network::of(edges) }
                 .with_numbers("p", p)
                 .with_numbers("q", q.iter().copied())
                 .keeping(|at, _| q[at] <= self.alpha.unwrap_or(0.05))
         } else {
-            let notes = vec![
-                "too few pairs to fit a null and too few samples for the exact test. --edges M gives the ranking"
-                    .into(),
-            ];
+            let notes = vec![Note::new(
+                "too few pairs to fit a null and too few samples for the exact test. `--edges M` gives the ranking",
+            )];
             Network { notes, ..Network::of(pairs.strongest(usize::MAX, context)?) }.keeping(|_, _| false)
         };
         network.record("lambda", lambda);
-        network.notes.push(format!("shrinkage {lambda:.4}"));
+        network.notes.push(Note::new(format!("shrinkage {lambda:.4}")));
         if let Some(chance) = chance {
             let larger = |edge: &Edge| edge.score.max(marginal.pair(edge.ends().0, edge.ends().1).abs());
             network = chance.hold(network, |_, edge| gaussian_information(larger(edge)));

@@ -5,16 +5,15 @@
 //! that are not regulators get no edge.
 
 use petgraph::unionfind::UnionFind;
-use serde::Serialize;
 use serde_json::json;
 use statrs::function::factorial::ln_binomial;
 
 use super::score::Regression;
-use crate::data::{Edge, Network};
+use crate::data::{Edge, Network, Note};
 use crate::measure::pairs::{FEWER_GENES, Pairs};
 use crate::measure::{Correlation, Correlations, PairMatrix, PairMeasure, Scale};
-use crate::methods::{Job, Method};
-use crate::options::{between, count};
+use crate::methods::{Method, Task};
+use crate::options::Options;
 use crate::significance::Chance;
 use crate::simd::{add_scaled, vectorised};
 use crate::stats::gaussian_correlation;
@@ -26,16 +25,16 @@ const PATH_STEPS: i32 = 20;
 const MOST_NEW: usize = 16;
 
 /// The graphical lasso: a sparse inverse of the correlation matrix.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Glasso {
     /// The penalty [default: the best by extended BIC, no lower than the correlations of shuffled data]
-    #[arg(long, visible_alias = "penalty", value_parser = between(1e-6, 1.0))]
+    #[option(range = 1e-6..=1.0, alias = "penalty")]
     pub lambda: Option<f64>,
     /// Stop when a sweep changes the fit by less than this share of the mean correlation
-    #[arg(long, default_value_t = 1e-4, value_parser = between(1e-14, 1.0))]
+    #[option(default = 1e-4, range = 1e-14..=1.0)]
     pub tolerance: f64,
     /// The most sweeps per penalty
-    #[arg(long, default_value_t = 200, value_parser = count(1, 1_000_000))]
+    #[option(default = 200, range = 1..=1_000_000)]
     pub max_sweeps: usize,
 }
 
@@ -196,16 +195,16 @@ struct Path<'a> {
     correlations: &'a Correlations,
     /// A maximum spanning tree of `|r|`, which gives the components at any penalty.
     tree: Vec<Edge>,
-    job: &'a Job<'a>,
+    task: &'a Task<'a>,
 }
 
 impl Path<'_> {
     /// A component's extended BIC. The extension is the cost of naming its genes, and then its edges among their pairs:
     /// a price per edge among all pairs would leave a tight module, whose edges enter together, without any.
     fn criterion(&self, block: &Block, r: Vec<f64>, edges: usize) -> f64 {
-        let (n, size) = (self.job.data.effective_samples(), block.genes.len());
+        let (n, size) = (self.task.data.effective_samples(), block.genes.len());
         let deviance = block.deviance(&PairMatrix::from_rows(r, size, Scale::Correlation), (n / 2).max(1));
-        let naming = size as f64 * (self.job.data.n_genes() as f64).ln()
+        let naming = size as f64 * (self.task.data.n_genes() as f64).ln()
             + ln_binomial((size * (size - 1) / 2) as u64, edges as u64);
         n as f64 * deviance + edges as f64 * (n as f64).ln() + naming
     }
@@ -218,7 +217,7 @@ impl Path<'_> {
         tolerance: f64,
         with_criterion: bool,
     ) -> Result<(Vec<Block>, Vec<Edge>, f64)> {
-        let (n_genes, context) = (self.job.data.n_genes(), self.job.context);
+        let (n_genes, context) = (self.task.data.n_genes(), self.task.context);
         let mut components = UnionFind::new(n_genes);
         self.tree
             .iter()
@@ -231,7 +230,7 @@ impl Path<'_> {
         context.check_memory(
             40.0 * cells,
             &format!("the model at penalty {lambda:.3}"),
-            &format!("a larger --lambda, {FEWER_GENES}"),
+            &format!("a larger `--lambda`, {FEWER_GENES}"),
         )?;
         let solved = context.map(
             &format!("penalty {lambda:.3}"),
@@ -240,7 +239,7 @@ impl Path<'_> {
             |(), at| {
                 let r = self.correlations.among(&groups[at]);
                 let mut block = Block::start(groups[at].clone(), &r, lambda, earlier);
-                block.solve(&r, self.job.data.n_regulators(), self.options, tolerance, context);
+                block.solve(&r, self.task.data.n_regulators(), self.options, tolerance, context);
                 let edges = block.edges();
                 let criterion = if with_criterion { self.criterion(&block, r, edges.len()) } else { 0.0 };
                 (block, (edges, criterion))
@@ -255,7 +254,7 @@ impl Path<'_> {
     /// Walks down from the largest correlation until the extended BIC has risen twice. Returns the best penalty and
     /// a rough solution there. The graph is empty only if no correlation is above `floor`.
     fn choose(&self, floor: f64, network: &mut Network) -> Result<(f64, Vec<Block>)> {
-        let (n, p) = (self.job.data.effective_samples() as f64, self.job.data.n_genes() as f64);
+        let (n, p) = (self.task.data.effective_samples() as f64, self.task.data.n_genes() as f64);
         let largest = self.tree.iter().map(|edge| edge.score).fold(0.0, f64::max);
         let (mut best, mut latest, mut table, mut worse) =
             ((f64::MAX, largest.max(floor), Vec::new()), None::<Vec<Block>>, Vec::new(), 0);
@@ -278,33 +277,33 @@ impl Path<'_> {
             }
         }
         network.record("path", table);
-        network.notes.push(format!("penalty {:.4} has the best extended BIC", best.1));
+        network.notes.push(Note::new(format!("penalty {:.4} has the best extended BIC", best.1)));
         Ok((best.1, best.2))
     }
 }
 
 impl Method for Glasso {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let correlations = Correlations::new(job.data, Correlation::Pearson, job.context)?;
-        let tree = Pairs::new(&correlations, job.data.n_regulators()).bridges(
-            UnionFind::new(job.data.n_genes()),
+    fn run(&self, task: &Task) -> Result<Network> {
+        let correlations = Correlations::new(task.data, Correlation::Pearson, task.context)?;
+        let tree = Pairs::new(&correlations, task.data.n_regulators()).bridges(
+            UnionFind::new(task.data.n_genes()),
             &[],
-            job.context,
+            task.context,
         )?;
-        let (path, mut network) = (Path { options: self, correlations: &correlations, tree, job }, Network::default());
+        let (path, mut network) = (Path { options: self, correlations: &correlations, tree, task }, Network::default());
         let (mut lambda, mut rough, mut chance) = (self.lambda.unwrap_or_default(), Vec::new(), None);
         if self.lambda.is_none() {
-            let level = Chance::new(job.data, &correlations, &Correlation::Pearson, &job.context.whole())?;
+            let level = Chance::new(task.data, &correlations, &Correlation::Pearson, &task.context.whole())?;
             (lambda, rough) = path.choose(gaussian_correlation(level.floor), &mut network)?;
             chance = Some(level);
         }
         let (blocks, edges, _) = path.solve(lambda, &rough, self.tolerance, false)?;
         let converged = blocks.iter().all(|block| block.converged);
         if !converged {
-            network.notes.push(format!(
-                "the fit did not converge in {} sweeps. Use a larger --lambda or --max-sweeps",
+            network.notes.push(Note::new(format!(
+                "the fit did not converge in {} sweeps. Use a larger `--lambda` or `--max-sweeps`",
                 self.max_sweeps
-            ));
+            )));
         }
         network.record("lambda", lambda);
         network.record("converged", converged);

@@ -24,5 +24,3 @@ pub use pdag::equivalence_class;
 pub(super) use pdag::reaches;
 pub use sem::Sem;
 pub use space::{Penalty, SearchOptions};
-
-crate::options::declared_defaults!(Bn, SearchOptions, Dbn, Ggm, Glasso, Parcora, Pc, Sem);

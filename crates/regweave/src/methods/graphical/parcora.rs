@@ -1,7 +1,6 @@
 //! Low-order partial correlation: ParCorA (de la Fuente et al. 2004), the 0-1 graph (Wille and Bühlmann 2006) and
 //! FOCI (Magwene and Kim 2004).
 
-use serde::Serialize;
 use statrs::function::erf::erfc;
 
 use super::skeleton::{Criterion, Pool, Skeleton};
@@ -9,38 +8,36 @@ use crate::Result;
 use crate::data::Network;
 use crate::measure::Correlation;
 use crate::measure::conditional::LEAST_VARIANCE;
-use crate::methods::{Job, Method};
-use crate::options::{count, share};
+use crate::methods::{Method, Task};
+use crate::options::{Choice, Options, SHARE};
 use crate::significance::Rule;
 use crate::simd::{self, vectorised};
 use crate::stats::{correlation_p_value, critical_correlation};
 
-crate::choice! {
-    /// Which low-order method runs.
-    pub enum Variant {
-        /// Tests up to --max-order
-        Parcora,
-        /// Orders 0 and 1, with a false discovery rate over pairs
-        ZeroOne,
-        /// Order 1 on Spearman's correlations, blind to their signs
-        Foci,
-    }
+/// Which low-order method runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Variant {
+    /// Tests up to `--max-order`
+    Parcora,
+    /// Orders 0 and 1, with a false discovery rate over pairs
+    ZeroOne,
+    /// Order 1 on Spearman's correlations, blind to their signs
+    Foci,
 }
 
 /// Low-order partial correlation.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Parcora {
     /// Which method runs
-    #[arg(long, value_enum, default_value = "parcora")]
+    #[option(default = Variant::Parcora)]
     pub variant: Variant,
     /// Significance level [default: 0.01, zero-one 0.05, foci 0.001; and at order 0 more than shuffled data give]
-    #[arg(long, value_parser = share)]
+    #[option(range = SHARE)]
     pub alpha: Option<f64>,
     /// The most genes to condition on
-    #[arg(long, default_value_t = 2, value_parser = count(0, 3))]
+    #[option(default = 2, range = 0..=3)]
     pub max_order: usize,
     /// Draw the sets of orders 2 and 3 from all genes, not only from neighbours
-    #[arg(long)]
     pub exhaustive: bool,
 }
 
@@ -83,7 +80,7 @@ fn least_foci(r: f64, first: &[f64], second: &[f64]) -> f64 {
 }
 
 impl Method for Parcora {
-    fn run(&self, job: &Job) -> Result<Network> {
+    fn run(&self, task: &Task) -> Result<Network> {
         let (usual, kind, highest) = match self.variant {
             Variant::Parcora => (0.01, Correlation::Pearson, self.max_order),
             Variant::ZeroOne => (0.05, Correlation::Pearson, 1),
@@ -91,15 +88,15 @@ impl Method for Parcora {
         };
         let test = ExactTest {
             alpha: self.alpha.unwrap_or(usual),
-            n_samples: job.data.effective_samples(),
+            n_samples: task.data.effective_samples(),
             exhaustive: self.exhaustive,
         };
-        let mut skeleton = Skeleton::new(kind, &test, self.alpha.is_none(), job)?;
-        skeleton.prune(highest.min(test.n_samples.saturating_sub(3)), job.context)?;
+        let mut skeleton = Skeleton::new(kind, &test, self.alpha.is_none(), task)?;
+        skeleton.prune(highest.min(test.n_samples.saturating_sub(3)), task.context)?;
         if self.variant == Variant::Foci {
-            let tests = skeleton.tested.iter().filter(|pair| pair.alive).count() as f64 * job.data.n_genes() as f64;
-            job.context.check_tests(tests, 1.5, "order 1", "a smaller --alpha, --regulators or --genes")?;
-            skeleton.retest("conditioning on 1", job.context, |Skeleton { correlations, .. }, (a, b), _| {
+            let tests = skeleton.tested.iter().filter(|pair| pair.alive).count() as f64 * task.data.n_genes() as f64;
+            task.context.check_tests(tests, 1.5, "order 1", "a smaller `--alpha`, `--regulators` or `--genes`")?;
+            skeleton.retest("conditioning on 1", task.context, |Skeleton { correlations, .. }, (a, b), _| {
                 let least = Some(least_foci(correlations.get(a, b), correlations.row(a), correlations.row(b)))
                     .filter(|least| least.is_finite())?
                     .clamp(0.0, 1.0);
@@ -109,7 +106,7 @@ impl Method for Parcora {
         }
         if self.variant == Variant::ZeroOne {
             let p_values = skeleton.tested.iter().filter(|pair| pair.alive).map(|pair| pair.p);
-            let level = Rule::plain(test.alpha, job.data.n_pairs() as f64).level(p_values);
+            let level = Rule::plain(test.alpha, task.data.n_pairs() as f64).level(p_values);
             skeleton.tested.iter_mut().for_each(|pair| pair.alive &= pair.p <= level);
         }
         skeleton.hold_to_chance();

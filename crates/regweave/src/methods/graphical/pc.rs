@@ -3,7 +3,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
 use statrs::function::erf::erfc;
 
 use super::pdag::Pdag;
@@ -12,21 +11,20 @@ use crate::Result;
 use crate::data::{Edge, Network};
 use crate::measure::conditional::Subsets;
 use crate::measure::{Conditional, Correlation};
-use crate::methods::{Job, Method};
-use crate::options::{count, share};
+use crate::methods::{Method, Task};
+use crate::options::{Options, SHARE};
 use crate::stats::{choose, normal_quantile};
 
 /// The stable PC algorithm.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Pc {
     /// Significance level of each test [default: 0.01, and at order 0 more than shuffled data give over all pairs]
-    #[arg(long, value_parser = share)]
+    #[option(range = SHARE)]
     pub alpha: Option<f64>,
     /// The most genes to condition on
-    #[arg(long, default_value_t = 3, value_parser = count(0, 1_000_000))]
+    #[option(default = 3, range = 0..=1_000_000)]
     pub max_order: usize,
     /// Stop at the skeleton, without directing edges
-    #[arg(long)]
     pub skeleton: bool,
 }
 
@@ -92,10 +90,10 @@ fn separating_sets(
     (total, holding)
 }
 
-fn orient(skeleton: &Skeleton, test: &FisherZ, highest: usize, job: &Job) -> Result<Pdag> {
-    let (regulators, neighbours) = (job.data.n_regulators(), skeleton.neighbours());
+fn orient(skeleton: &Skeleton, test: &FisherZ, highest: usize, task: &Task) -> Result<Pdag> {
+    let (regulators, neighbours) = (task.data.n_regulators(), skeleton.neighbours());
     let pairs = || skeleton.tested.iter().filter(|pair| pair.alive).map(|pair| pair.edge.ends());
-    let mut graph = Pdag::new(job.data.n_genes(), pairs());
+    let mut graph = Pdag::new(task.data.n_genes(), pairs());
     graph.direct(pairs().filter(|&(_, target)| target >= regulators).collect());
 
     let mut paths: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
@@ -121,14 +119,14 @@ fn orient(skeleton: &Skeleton, test: &FisherZ, highest: usize, job: &Job) -> Res
         .iter()
         .map(|&(pair, _)| (1..=largest(pair)).map(|size| sets(pair.0, size) + sets(pair.1, size)).sum::<f64>())
         .sum();
-    job.context.check_tests(
+    task.context.check_tests(
         tests,
         4.0,
         "directing the edges",
-        "--skeleton, a smaller --alpha or a lower --max-order",
+        "`--skeleton`, a smaller `--alpha` or a lower `--max-order`",
     )?;
     let criticals: Vec<f64> = (0..=highest.min(64)).map(|order| test.critical(order)).collect();
-    let counts = job.context.map("directing edges", 0..paths.len(), Subsets::default, |subsets, at| {
+    let counts = task.context.map("directing edges", 0..paths.len(), Subsets::default, |subsets, at| {
         let (pair, middles) = &paths[at];
         separating_sets(
             skeleton,
@@ -156,15 +154,15 @@ fn orient(skeleton: &Skeleton, test: &FisherZ, highest: usize, job: &Job) -> Res
 }
 
 impl Method for Pc {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let test = FisherZ { alpha: self.alpha.unwrap_or(0.01), n_samples: job.data.effective_samples() };
+    fn run(&self, task: &Task) -> Result<Network> {
+        let test = FisherZ { alpha: self.alpha.unwrap_or(0.01), n_samples: task.data.effective_samples() };
         let highest = self.max_order.min(test.n_samples.saturating_sub(4));
-        let mut skeleton = Skeleton::new(Correlation::Pearson, &test, self.alpha.is_none(), job)?;
-        skeleton.prune(highest, job.context)?;
+        let mut skeleton = Skeleton::new(Correlation::Pearson, &test, self.alpha.is_none(), task)?;
+        skeleton.prune(highest, task.context)?;
         skeleton.hold_to_chance();
         let mut network = skeleton.network();
         if !self.skeleton {
-            let graph = orient(&skeleton, &test, highest, job)?;
+            let graph = orient(&skeleton, &test, highest, task)?;
             for edge in &mut network.edges {
                 let (a, b) = edge.ends();
                 if graph.points(b, a) {

@@ -151,7 +151,7 @@ impl Problem<'_> {
         context.check_memory(
             40.0 * lists + (self.n_sources as f64).powi(2) / 8.0,
             "the search",
-            "fewer --candidates, --regulators or --genes",
+            "fewer `--candidates`, `--regulators` or `--genes`",
         )?;
         let mut search = Search {
             problem: self,
@@ -164,7 +164,7 @@ impl Problem<'_> {
         for &(parent, child) in self.required {
             if parent == child || search.reaches(child, parent) {
                 bad_input!(
-                    "the required edges form a cycle, which this model cannot hold. `sem --structure` fits feedback loops"
+                    "the required edges form a cycle, which this model cannot hold. With `--structure`, sem fits feedback loops"
                 );
             }
             if !search.families[child].parents.contains(&parent) {

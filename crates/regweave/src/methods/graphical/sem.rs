@@ -7,28 +7,26 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use petgraph::graph::DiGraph;
-use serde::Serialize;
 use serde_json::json;
 
 use super::score::Regression;
 use super::space::{SearchOptions, Space, arcs};
-use crate::data::{Edge, Network};
+use crate::data::{Edge, Network, Note};
 use crate::linalg::{self, Cholesky};
-use crate::methods::{Job, Method};
+use crate::methods::{Method, PriorUse, Task};
+use crate::options::Options;
 use crate::simd::dot;
-use crate::{Priors, Result, bad_input, stats};
+use crate::{Result, bad_input, stats};
 
 const MOST_SWEEPS: usize = 500;
 
 /// A structural equation model: searched for, or given as `--structure`.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Sem {
     /// Let the search form feedback loops; for a few dozen genes
-    #[arg(long)]
     pub cycles: bool,
     /// Options of the search.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub search: SearchOptions,
 }
 
@@ -158,13 +156,13 @@ impl Fitter<'_> {
             parents[child]
                 .clone()
                 .into_iter()
-                .filter(move |&parent| !space.job.priors.required.contains(&(parent, child)))
+                .filter(move |&parent| !space.task.priors.required.contains(&(parent, child)))
         };
         let mut current = criterion(&parents);
         loop {
             let mut best = None;
             for child in 0..parents.len() {
-                space.job.context.check_cancelled()?;
+                space.task.context.check_cancelled()?;
                 for removed in removable(&parents, child).map(Some).chain([None]) {
                     let additions =
                         genes.iter().map(|&parent| (parent, child)).chain(removed.map(|parent| (child, parent)));
@@ -202,24 +200,24 @@ impl Fitter<'_> {
 
 impl Sem {
     fn structure(&self, fitter: &mut Fitter, network: &mut Network) -> Result<Vec<Vec<usize>>> {
-        let (space, job) = (fitter.space, fitter.space.job);
+        let (space, task) = (fitter.space, fitter.space.task);
         let lists = |arcs: &[(usize, usize)]| {
-            let mut parents = vec![Vec::new(); job.data.n_genes()];
+            let mut parents = vec![Vec::new(); task.data.n_genes()];
             arcs.iter()
                 .collect::<std::collections::BTreeSet<_>>()
                 .into_iter()
                 .for_each(|&(parent, child)| parents[child].push(parent));
             parents
         };
-        if let Some(given) = &job.priors.structure {
-            return Ok(lists(&[&given[..], &job.priors.required].concat()));
+        if let Some(given) = &task.priors.structure {
+            return Ok(lists(&[&given[..], &task.priors.required].concat()));
         }
         if self.cycles {
-            job.context.check_tests(
-                3.0 * (job.data.n_genes() as f64).powi(3),
-                500.0 * job.data.n_genes() as f64,
-                "the search with --cycles",
-                "--genes",
+            task.context.check_tests(
+                3.0 * (task.data.n_genes() as f64).powi(3),
+                500.0 * task.data.n_genes() as f64,
+                "the search with `--cycles`",
+                "`--genes`",
             )?;
         }
         let (acyclic, penalty) = space.search(&self.search, network)?;
@@ -227,7 +225,7 @@ impl Sem {
             return Ok(acyclic);
         }
         let [first, second] =
-            [acyclic, lists(&job.priors.required)].map(|start| fitter.climb(start, penalty, self.search.max_parents));
+            [acyclic, lists(&task.priors.required)].map(|start| fitter.climb(start, penalty, self.search.max_parents));
         let (first, second) = (first?, second?);
         Ok(if second.0 < first.0 - 1e-6 { second.1 } else { first.1 })
     }
@@ -236,9 +234,9 @@ impl Sem {
 /// The log-likelihood on the data's own scale, with AIC and BIC. Exogenous genes have free covariances; means are not
 /// counted as parameters.
 fn indices(space: &Space, deviance: f64, n_arcs: usize) -> serde_json::Value {
-    let (data, n) = (space.job.data, space.n_samples());
+    let (data, n) = (space.task.data, space.n_samples());
     let exogenous: Vec<usize> =
-        (0..data.n_regulators()).filter(|gene| space.job.priors.exogenous.contains(gene)).collect();
+        (0..data.n_regulators()).filter(|gene| space.task.priors.exogenous.contains(gene)).collect();
     let joint = Cholesky::new(&space.correlations.among(&exogenous), exogenous.len())
         .map_or(0.0, |factor| factor.ln_determinant());
     let scales: f64 = data
@@ -253,8 +251,8 @@ fn indices(space: &Space, deviance: f64, n_arcs: usize) -> serde_json::Value {
 }
 
 impl Method for Sem {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (space, mut network) = (Space::new(job)?, Network::default());
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (space, mut network) = (Space::new(task)?, Network::default());
         let mut fitter = Fitter { space: &space, known: HashMap::new() };
         let mut parents = self.structure(&mut fitter, &mut network)?;
         let mut fits = fitter.fit(&parents, &(0..parents.len()).collect::<Vec<_>>());
@@ -262,7 +260,7 @@ impl Method for Sem {
         let (mut weights, mut in_loop) = (Vec::new(), Vec::new());
         for (component, fit) in &fits {
             let genes: Vec<usize> = component.iter().map(|(gene, _)| *gene).collect();
-            let names = || crate::examples(genes.iter().map(|&gene| &job.data.genes()[gene]));
+            let names = || crate::examples(genes.iter().map(|&gene| &task.data.genes()[gene]));
             if fit.deviance.is_infinite() {
                 bad_input!(
                     "the loop through {} has no solution. Give each of its genes a parent that the others lack",
@@ -270,12 +268,16 @@ impl Method for Sem {
                 );
             }
             network.notes.extend(
-                (!fit.converged).then(|| {
-                    format!("the fit of the loop through {} did not converge in {MOST_SWEEPS} sweeps", names())
-                }),
+                (!fit.converged)
+                    .then(|| {
+                        format!("the fit of the loop through {} did not converge in {MOST_SWEEPS} sweeps", names())
+                    })
+                    .map(Note::new),
             );
             network.notes.extend(
-                fit.unstable.then(|| format!("the loop through {} is unstable: it has no steady state", names())),
+                fit.unstable
+                    .then(|| format!("the loop through {} is unstable: it has no steady state", names()))
+                    .map(Note::new),
             );
             for ((child, own), coefficients) in component.iter().zip(&fit.coefficients) {
                 for (at, (&parent, &weight)) in own.iter().zip(coefficients).enumerate() {
@@ -290,17 +292,17 @@ impl Method for Sem {
                 }
             }
         }
-        if job.priors.structure.is_none() && !in_loop.contains(&true) {
+        if task.priors.structure.is_none() && !in_loop.contains(&true) {
             let directions = space.directions(&network.edges.iter().map(Edge::ends).collect::<Vec<_>>());
             network.edges.iter_mut().zip(directions).for_each(|(edge, directed)| edge.directed = directed);
         }
         let fit =
             indices(&space, space.n_samples() * fits.iter().map(|(_, fit)| fit.deviance).sum::<f64>(), weights.len());
-        network.notes.push(format!(
+        network.notes.push(Note::new(format!(
             "log-likelihood {:.3}, AIC {:.3}",
             fit["log_likelihood"].as_f64().unwrap_or(f64::NAN),
             fit["aic"].as_f64().unwrap_or(f64::NAN)
-        ));
+        )));
         network.record("fit", fit);
         network.record("converged", fits.iter().all(|(_, fit)| fit.converged));
         Ok(network.with_numbers("weight", weights).keeping(|_, _| true))
@@ -310,7 +312,7 @@ impl Method for Sem {
         true
     }
 
-    fn check_priors(&self, _: &Priors) -> Result<()> {
-        Ok(())
+    fn prior_use(&self) -> PriorUse {
+        PriorUse::Structure
     }
 }

@@ -5,13 +5,13 @@ use crate::data::{Edge, Network};
 use crate::measure::conditional::Subsets;
 use crate::measure::pairs::{ByStrength, Pairs, Scorer};
 use crate::measure::{Conditional, Correlation, Correlations, PairMatrix};
-use crate::methods::Job;
+use crate::methods::Task;
 use crate::significance::Chance;
 use crate::simd::{self, vectorised};
 use crate::stats::{choose, gaussian_correlation, gaussian_information};
 use crate::{Context, Result};
 
-const ADVICE: &str = "a smaller --alpha, a lower --max-order, --regulators or --genes";
+const ADVICE: &str = "a smaller `--alpha`, a lower `--max-order`, `--regulators` or `--genes`";
 
 /// Where an edge's conditioning sets come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,19 +58,20 @@ pub(super) fn size_of_key(key: f64) -> f64 {
 
 impl<'a> Skeleton<'a> {
     /// Order 0. If `guarded`, a pair must also be more correlated than shuffled data give.
-    pub fn new(kind: Correlation, criterion: &'a dyn Criterion, guarded: bool, job: &Job) -> Result<Self> {
-        let correlations = Correlations::matrix(job.data, kind, job.data.n_genes(), job.context)?;
-        let chance = guarded.then(|| Chance::new(job.data, &correlations, &kind, &job.context.whole())).transpose()?;
+    pub fn new(kind: Correlation, criterion: &'a dyn Criterion, guarded: bool, task: &Task) -> Result<Self> {
+        let correlations = Correlations::matrix(task.data, kind, task.data.n_genes(), task.context)?;
+        let chance =
+            guarded.then(|| Chance::new(task.data, &correlations, &kind, &task.context.whole())).transpose()?;
         let least = criterion
             .critical(0)
             .next_up()
             .max(chance.as_ref().map_or(0.0, |chance| gaussian_correlation(chance.floor)));
-        let pairs = Pairs::new(&correlations, job.data.n_regulators());
+        let pairs = Pairs::new(&correlations, task.data.n_regulators());
         let scorer: &dyn Scorer = chance.as_ref().map_or(&ByStrength, |chance| &chance.tier_floors);
-        let mut edges = pairs.best(usize::MAX, least, scorer, job.context)?;
+        let mut edges = pairs.best(usize::MAX, least, scorer, task.context)?;
         let admitted = edges.len();
-        if let Some(listed) = job.listed {
-            edges = pairs.extend(edges, listed, job.context)?;
+        if let Some(listed) = task.listed {
+            edges = pairs.extend(edges, listed, task.context)?;
         }
         let start = |(at, edge): (usize, Edge)| {
             let (score, p) = criterion.judge(edge.score, 0);

@@ -2,46 +2,42 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
-
 use super::equivalence_class;
 use super::score::Regression;
 use super::search::Problem;
 use crate::data::Network;
 use crate::measure::{Correlation, Correlations, PairMatrix};
-use crate::methods::Job;
-use crate::options::count;
+use crate::methods::Task;
+use crate::options::{Choice, Options};
 use crate::significance::Chance;
 use crate::stats::gaussian_information;
 use crate::{Result, bad_input};
 
-crate::choice! {
-    /// What an edge must earn in log-likelihood.
-    pub enum Penalty {
-        /// BIC plus the logarithm of the number of regulators, and more than shuffled data give
-        Sparse,
-        /// Half the logarithm of the number of samples
-        Bic,
-        /// 1
-        Aic,
-    }
+/// What an edge must earn in log-likelihood.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Penalty {
+    /// BIC plus the logarithm of the number of regulators, and more than shuffled data give
+    Sparse,
+    /// Half the logarithm of the number of samples
+    Bic,
+    /// 1
+    Aic,
 }
 
 /// The options of a search over structures.
-#[derive(Debug, Clone, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
+#[derive(Debug, Clone, Options)]
 pub struct SearchOptions {
     /// What an edge must earn
-    #[arg(long, visible_alias = "criterion", value_enum, default_value = "sparse")]
+    #[option(default = Penalty::Sparse, alias = "criterion")]
     pub penalty: Penalty,
     /// The most parents of a gene
-    #[arg(long, default_value_t = 5, value_parser = count(1, 1_000_000))]
+    #[option(default = 5, range = 1..=1_000_000)]
     pub max_parents: usize,
     /// How many candidate parents each gene has in a round
-    #[arg(long, default_value_t = 15, value_parser = count(1, 1_000_000))]
+    #[option(default = 15, range = 1..=1_000_000)]
     pub candidates: usize,
     /// How many graphs the tabu search remembers; 0 for hill climbing
-    #[arg(long, default_value_t = 10, value_parser = count(0, 10_000))]
+    #[option(default = 10, range = 0..=10_000)]
     pub tabu: usize,
 }
 
@@ -71,28 +67,29 @@ impl SearchOptions {
 /// The structures that the data and the user's knowledge allow.
 pub(super) struct Space<'a> {
     pub correlations: PairMatrix,
-    pub job: &'a Job<'a>,
+    pub task: &'a Task<'a>,
     forbidden: HashSet<(usize, usize)>,
     exogenous: HashSet<usize>,
 }
 
 impl<'a> Space<'a> {
-    pub fn new(job: &'a Job<'a>) -> Result<Self> {
-        let correlations = Correlations::matrix(job.data, Correlation::Pearson, job.data.n_regulators(), job.context)?;
+    pub fn new(task: &'a Task<'a>) -> Result<Self> {
+        let correlations =
+            Correlations::matrix(task.data, Correlation::Pearson, task.data.n_regulators(), task.context)?;
         let space = Self {
             correlations,
-            job,
-            forbidden: job.priors.forbidden.iter().copied().collect(),
-            exogenous: job.priors.exogenous.iter().copied().collect(),
+            task,
+            forbidden: task.priors.forbidden.iter().copied().collect(),
+            exogenous: task.priors.exogenous.iter().copied().collect(),
         };
-        if let Some(&(parent, child)) = job
+        if let Some(&(parent, child)) = task
             .priors
             .required
             .iter()
-            .chain(job.priors.structure.iter().flatten())
+            .chain(task.priors.structure.iter().flatten())
             .find(|&&(parent, child)| !space.allows(parent, child))
         {
-            let genes = job.data.genes();
+            let genes = task.data.genes();
             bad_input!(
                 "the edge {} -> {} is asked for, but it is forbidden, a self-loop, not from a regulator, or to an exogenous gene",
                 genes[parent],
@@ -105,16 +102,16 @@ impl<'a> Space<'a> {
     pub fn allows(&self, parent: usize, child: usize) -> bool {
         let is_barred = (!self.exogenous.is_empty() && self.exogenous.contains(&child))
             || (!self.forbidden.is_empty() && self.forbidden.contains(&(parent, child)));
-        parent != child && parent < self.job.data.n_regulators() && !is_barred
+        parent != child && parent < self.task.data.n_regulators() && !is_barred
     }
 
     pub fn n_samples(&self) -> f64 {
-        self.job.data.effective_samples() as f64
+        self.task.data.effective_samples() as f64
     }
 
     /// The parents of each gene in the best acyclic graph, and the penalty per edge.
     pub fn search(&self, options: &SearchOptions, network: &mut Network) -> Result<(Vec<Vec<usize>>, f64)> {
-        let Job { data, context, priors, .. } = *self.job;
+        let Task { data, context, priors, .. } = *self.task;
         let chance = || Chance::new(data, &self.correlations, &Correlation::Pearson, &context.whole());
         let (penalty, chance) = options.penalty(self.n_samples(), data.n_regulators(), chance, network)?;
         let passes = |parent, child| {
@@ -146,7 +143,7 @@ impl<'a> Space<'a> {
     fn hold(&self, chance: &Chance, parents: &mut [Vec<usize>]) -> f64 {
         // The search tries a pair in both directions and beside several sets of parents, and each is a test.
         const TRIES: f64 = 10.0;
-        let required: HashSet<&(usize, usize)> = self.job.priors.required.iter().collect();
+        let required: HashSet<&(usize, usize)> = self.task.priors.required.iter().collect();
         let mut p_values = Vec::new();
         for (child, parents) in parents.iter().enumerate() {
             let fit = Regression::new(&self.correlations, child, parents);
@@ -166,8 +163,8 @@ impl<'a> Space<'a> {
 
     /// For each of the `arcs` of an acyclic graph, whether the data or the user's knowledge fix its direction.
     pub fn directions(&self, arcs: &[(usize, usize)]) -> Vec<bool> {
-        let required: HashSet<&(usize, usize)> = self.job.priors.required.iter().collect();
-        equivalence_class(self.job.data.n_genes(), arcs, |parent, child| {
+        let required: HashSet<&(usize, usize)> = self.task.priors.required.iter().collect();
+        equivalence_class(self.task.data.n_genes(), arcs, |parent, child| {
             !self.allows(child, parent) || required.contains(&(parent, child))
         })
     }

@@ -3,41 +3,39 @@
 //! Edges are swept from the strongest down, with one bit set of neighbours per gene. When an edge's turn comes, the
 //! sets hold exactly the edges strong enough to witness against it, so one AND decides it.
 
-use serde::Serialize;
 use statrs::function::gamma::gamma_lr;
 
 use super::Rn;
-use crate::data::{Edge, Expression, Network};
+use crate::data::{Edge, Expression, Network, Note};
 use crate::measure::pairs::Pairs;
 use crate::measure::{PairMatrix, PairMeasure};
-use crate::methods::{Job, Method};
-use crate::options::non_negative;
-use crate::resample::Votes;
+use crate::methods::Votes;
+use crate::methods::{Method, Task};
+use crate::options::{Choice, Options};
 use crate::significance::Tested;
 use crate::{Context, Result, bad_usage};
 
-crate::choice! {
-    /// How much weaker than the other two the weakest edge of a triangle must be to go.
-    pub enum Tolerance {
-        /// By a share, as published
-        Multiplicative,
-        /// By a number of nats, as in minet
-        Additive,
-    }
+/// How much weaker than the other two the weakest edge of a triangle must be to go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Tolerance {
+    /// By a share, as published
+    Multiplicative,
+    /// By a number of nats, as in minet
+    Additive,
 }
 
 /// ARACNE: the relevance network without the weakest edge of each triangle.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct Aracne {
     /// By how much an edge may be the weakest of a triangle and stay
-    #[arg(long, default_value_t = 0.0, value_parser = non_negative)]
+    #[option(range = 0.0..)]
     pub tolerance: f64,
     /// Whether the tolerance is a share or a number of nats
-    #[arg(long, value_enum, default_value = "multiplicative")]
+    #[option(default = Tolerance::Multiplicative)]
     pub tolerance_kind: Tolerance,
     /// The estimator and the test.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub relevance: Rn,
 }
 
@@ -73,15 +71,24 @@ impl Aracne {
     }
 }
 
+impl Aracne {
+    fn check(&self) -> Result<()> {
+        if self.tolerance_kind == Tolerance::Multiplicative && self.tolerance > 1.0 {
+            bad_usage!("a multiplicative `--tolerance` must be from 0 to 1, not {}", self.tolerance);
+        }
+        Ok(())
+    }
+}
+
 impl Method for Aracne {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (n_genes, regulators) = (job.data.n_genes(), job.data.n_regulators());
-        job.context.check_memory(
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (n_genes, regulators) = (task.data.n_genes(), task.data.n_regulators());
+        task.context.check_memory(
             (n_genes * regulators) as f64 / 8.0,
             "the sets of neighbours",
-            "--regulators, --genes or --top-genes",
+            "`--regulators`, `--genes` or `--top-genes`",
         )?;
-        let Tested { mut network, rule } = self.relevance.significant(job)?;
+        let Tested { mut network, rule } = self.relevance.significant(task)?;
         let survives = self.survivors(&network.edges, n_genes, regulators);
         network.record("significant_pairs", survives.len());
         for (edge, _) in network.edges.iter_mut().zip(&survives).filter(|(_, survives)| !**survives) {
@@ -92,17 +99,10 @@ impl Method for Aracne {
             let p_values = network.numbers("p").unwrap_or_default().to_vec();
             network = rule.hold(network, |row, _| p_values[row]);
         }
-        if job.listed.is_none() {
+        if task.listed.is_none() {
             network.drop_unkept();
         }
         Ok(network)
-    }
-
-    fn check(&self) -> Result<()> {
-        if self.tolerance_kind == Tolerance::Multiplicative && self.tolerance > 1.0 {
-            bad_usage!("a multiplicative --tolerance must be from 0 to 1, not {}", self.tolerance);
-        }
-        Ok(())
     }
 
     fn is_linear(&self) -> bool {
@@ -122,14 +122,16 @@ impl Method for Aracne {
         let needed = (1..votes.resamples).find(|&times| pairs * chance(times) < 0.05).unwrap_or(votes.resamples);
         // Where nearly no resample has an edge, chance edges of the data recur and would pass the rule above.
         let needed = needed.max(votes.resamples.div_ceil(10)).max(2.min(votes.resamples));
-        let mean = |vote: &crate::resample::Vote| vote.scores.value() / f64::from(vote.joined);
+        let mean = |vote: &crate::methods::Vote| vote.scores.value() / f64::from(vote.joined);
         let mut ranked: Vec<_> = votes.pairs.iter().collect();
         ranked.sort_by(|a, b| b.joined.cmp(&a.joined).then(mean(b).total_cmp(&mean(a))));
         let edges =
             ranked.iter().map(|vote| Edge::between(vote.pair.0 as usize, vote.pair.1 as usize, f64::from(vote.joined)));
         let mut network =
             Network::of(edges.collect()).with_numbers("information", ranked.iter().map(|vote| mean(vote)));
-        network.notes.push(format!("an edge is kept if at least {needed} of {} resamples hold it", votes.resamples));
+        network
+            .notes
+            .push(Note::new(format!("an edge is kept if at least {needed} of {} resamples hold it", votes.resamples)));
         network.record("resamples_needed", needed);
         Some(network.keeping(|_, edge| edge.score >= needed as f64))
     }

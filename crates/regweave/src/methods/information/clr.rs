@@ -1,12 +1,11 @@
 //! CLR (Faith et al. 2007): one pass over the tiles for each gene's background, and one for the scores.
 
-use serde::Serialize;
-
 use crate::data::{Edge, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::{Pairs, Scorer};
 use crate::measure::{PairMatrix, PairMeasure, Scale};
-use crate::methods::{Job, Method};
+use crate::methods::{Method, Task};
+use crate::options::Options;
 use crate::{Context, Result};
 
 /// A costly estimator's values are stored between the two passes if there are no more than this.
@@ -50,14 +49,13 @@ impl Scorer for Backgrounds {
 }
 
 /// CLR: how far a pair's mutual information stands out from that of both its genes with all others.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Clr {
     /// How information is estimated
-    #[arg(long, value_enum, default_value = "gaussian")]
+    #[option(default = Estimator::Gaussian)]
     pub estimator: Estimator,
     /// Options of the estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub tuning: Tuning,
 }
 
@@ -87,13 +85,13 @@ impl Clr {
 }
 
 impl Method for Clr {
-    fn run(&self, job: &Job) -> Result<Network> {
+    fn run(&self, task: &Task) -> Result<Network> {
         let (mut measure, regulators) =
-            (self.estimator.pairs(&self.tuning, job.data, job.context)?, job.data.n_regulators());
-        if self.estimator.correlation().is_none() && regulators * job.data.n_genes() <= MOST_STORED {
-            measure = Box::new(PairMatrix::measure(&*measure, regulators, job.context)?);
+            (self.estimator.pairs(&self.tuning, task.data, task.context)?, task.data.n_regulators());
+        if self.estimator.correlation().is_none() && regulators * task.data.n_genes() <= MOST_STORED {
+            measure = Box::new(PairMatrix::measure(&*measure, regulators, task.context)?);
         }
-        Ok(Network::of(Self::on_measure(&*measure, regulators, job.length(), job.context)?))
+        Ok(Network::of(Self::on_measure(&*measure, regulators, task.length(), task.context)?))
     }
 
     fn only_ranks(&self) -> bool {

@@ -10,5 +10,3 @@ pub(super) use clr::Background;
 pub use clr::Clr;
 pub use mrnet::Mrnet;
 pub use relevance::{C3net, Rn};
-
-crate::options::declared_defaults!(Rn, C3net, Aracne, Clr, Mrnet);

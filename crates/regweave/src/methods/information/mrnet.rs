@@ -1,13 +1,11 @@
 //! MRNET (Meyer et al. 2007): forward selection per target by relevance less mean redundancy.
 
-use serde::Serialize;
-
 use crate::data::{Edge, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::FEWER_GENES;
 use crate::measure::{PairMatrix, PairMeasure};
-use crate::methods::{Job, Method};
-use crate::options::count;
+use crate::methods::{Method, Task};
+use crate::options::Options;
 use crate::simd::{self, vectorised};
 use crate::top::Top;
 use crate::{Context, Result};
@@ -18,17 +16,16 @@ const FAR_BELOW: f64 = 0.8;
 const HORIZON: usize = 24;
 
 /// MRNET: maximum relevance, minimum redundancy.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Mrnet {
     /// How information is estimated
-    #[arg(long, value_enum, default_value = "copula")]
+    #[option(default = Estimator::Copula)]
     pub estimator: Estimator,
     /// The most genes to select per target [default: no limit]
-    #[arg(long, value_parser = count(1, 1_000_000))]
+    #[option(range = 1..=1_000_000)]
     pub max_selected: Option<usize>,
     /// Options of the estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub tuning: Tuning,
 }
 
@@ -66,12 +63,12 @@ impl Mrnet {
     pub fn on_matrix(&self, information: &PairMatrix, count: usize, context: &Context) -> Result<Vec<Edge>> {
         let (n_genes, regulators) = (information.n_genes(), information.n_rows());
         let room = count.saturating_mul(2).min(n_genes * regulators);
-        context.check_memory(crate::top::edge_bytes(room / 2), "listing the edges", "a smaller --edges")?;
+        context.check_memory(crate::top::edge_bytes(room / 2), "listing the edges", "a smaller `--edges`")?;
         let steps = self.max_selected.unwrap_or(usize::MAX).min(regulators / 2).min(100 + 10 * room / n_genes);
         context.check_work(
             (n_genes * regulators) as f64 * steps as f64,
             "the selection",
-            &format!("--max-selected, {FEWER_GENES}"),
+            &format!("`--max-selected`, {FEWER_GENES}"),
         )?;
         let select = |targets, most: usize, floor: f64| -> Result<Vec<Edge>> {
             let tops = context.fold(
@@ -100,15 +97,15 @@ impl Mrnet {
 }
 
 impl Method for Mrnet {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let whole = job.context.whole();
-        PairMatrix::check_room(job.data.n_regulators(), job.data.n_genes(), &whole)?;
+    fn run(&self, task: &Task) -> Result<Network> {
+        let whole = task.context.whole();
+        PairMatrix::check_room(task.data.n_regulators(), task.data.n_genes(), &whole)?;
         let information = PairMatrix::information(
-            &*self.estimator.pairs(&self.tuning, job.data, &whole)?,
-            job.data.n_regulators(),
+            &*self.estimator.pairs(&self.tuning, task.data, &whole)?,
+            task.data.n_regulators(),
             &whole,
         )?;
-        Ok(Network::of(self.on_matrix(&information, job.length(), job.context)?))
+        Ok(Network::of(self.on_matrix(&information, task.length(), task.context)?))
     }
 
     fn only_ranks(&self) -> bool {

@@ -1,36 +1,33 @@
 //! The relevance network (Butte and Kohane 2000) and C3NET (Altay and Emmert-Streib 2010). Both stream tiles.
 
-use serde::Serialize;
-
 use crate::data::{Expression, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::Pairs;
 use crate::measure::{PairMeasure, Recipe, Scale, Test};
-use crate::methods::{Job, Method};
+use crate::methods::{Method, Task};
+use crate::options::Options;
 use crate::significance::{Effort, Tested};
 use crate::top::Top;
 use crate::{Context, Result};
 
 /// The relevance network: every pair whose mutual information is significant.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Rn {
     /// How information is estimated
-    #[arg(long, value_enum, default_value = "copula")]
+    #[option(default = Estimator::Copula)]
     pub estimator: Estimator,
     /// The test of each pair.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub test: Test,
     /// Options of the estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub tuning: Tuning,
 }
 
 impl Rn {
     /// The significant pairs alone, strongest first.
-    pub(crate) fn significant(&self, job: &Job) -> Result<Tested> {
-        let mut tested = self.test.all_pairs(job.data, self, Scale::Information, None, job.context)?;
+    pub(crate) fn significant(&self, task: &Task) -> Result<Tested> {
+        let mut tested = self.test.all_pairs(task.data, self, Scale::Information, None, task.context)?;
         tested.network.drop_unkept();
         Ok(tested)
     }
@@ -51,8 +48,8 @@ impl Recipe for Rn {
 }
 
 impl Method for Rn {
-    fn run(&self, job: &Job) -> Result<Network> {
-        Ok(self.test.all_pairs(job.data, self, Scale::Information, job.listed, job.context)?.network)
+    fn run(&self, task: &Task) -> Result<Network> {
+        Ok(self.test.all_pairs(task.data, self, Scale::Information, task.listed, task.context)?.network)
     }
 
     fn is_linear(&self) -> bool {
@@ -65,20 +62,19 @@ impl Method for Rn {
 }
 
 /// C3NET: each gene's strongest partner, if the pair is significant.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct C3net {
     /// The estimator and the test.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub relevance: Rn,
 }
 
 impl Method for C3net {
-    fn run(&self, job: &Job) -> Result<Network> {
+    fn run(&self, task: &Task) -> Result<Network> {
         let strongest_partners =
-            |pairs: Pairs, _| Ok(Top::ranked_pairs(pairs.nearest(&|_| 1, job.context)?.into_iter().flatten()));
+            |pairs: Pairs, _| Ok(Top::ranked_pairs(pairs.nearest(&|_| 1, task.context)?.into_iter().flatten()));
         let Self { relevance } = self;
-        Ok(relevance.test.run(job.data, relevance, Scale::Information, &strongest_partners, job.context)?.network)
+        Ok(relevance.test.run(task.data, relevance, Scale::Information, &strongest_partners, task.context)?.network)
     }
 
     fn is_linear(&self) -> bool {

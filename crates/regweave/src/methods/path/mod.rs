@@ -14,78 +14,67 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use serde::Serialize;
 use serde_json::json;
 
-use super::{Job, Method};
-use crate::data::{Edge, Expression, Network};
+use super::{Method, Task};
+use crate::data::{Edge, Expression, Network, Note};
 use crate::measure::Conditional;
 use crate::measure::information::{Bins, Estimator};
-use crate::options::{count, declared_defaults, non_negative};
+use crate::options::{Choice, Options};
 use crate::{Context, Edges, Result, bad_usage};
 use orders::Orders;
 use search::{Found, Search};
 
-const SMALLER_GRAPH: &str = "a larger --epsilon, a lower --max-order, --regulators or --genes";
+const SMALLER_GRAPH: &str = "a larger `--epsilon`, a lower `--max-order`, `--regulators` or `--genes`";
+/// The estimators that can condition on any number of genes.
+const ESTIMATORS: [Estimator; 4] = [Estimator::Gaussian, Estimator::Spearman, Estimator::Copula, Estimator::Binned];
 
-crate::choice! {
-    /// Which of an edge's conditioning sets gives its value.
-    pub enum Rule {
-        /// The largest value, as published: an edge goes only if every set explains it
-        Max,
-        /// The smallest: one set that explains an edge is enough
-        Min,
-    }
+/// Which of an edge's conditioning sets gives its value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Rule {
+    /// The largest value, as published: an edge goes only if every set explains it
+    Max,
+    /// The smallest: one set that explains an edge is enough
+    Min,
 }
 
-crate::choice! {
-    /// How SPCA ranks edges.
-    pub enum Criterion {
-        /// The largest value in any order
-        Mpmi,
-        /// The mean value, with 0 where the edge was removed
-        Apmi,
-        /// The share of orders that keep the edge
-        Mw,
-    }
+/// How SPCA ranks edges.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
+pub enum Criterion {
+    /// The largest value in any order
+    Mpmi,
+    /// The mean value, with 0 where the edge was removed
+    Apmi,
+    /// The share of orders that keep the edge
+    Mw,
 }
 
 /// The options that all path-consistency methods share.
-#[derive(Debug, Clone, clap::Args, Serialize)]
-#[command(about = None, long_about = None)]
+#[derive(Debug, Clone, Options)]
 pub struct Pass {
     /// The least value that keeps an edge, in nats; or one per order from 0, with commas [default: from the data]
-    #[arg(long, value_delimiter = ',', value_parser = non_negative)]
+    #[option(range = 0.0..)]
     pub epsilon: Vec<f64>,
     /// The most genes to condition on; the passes end earlier if no edge has that many common neighbours
-    #[arg(long, default_value_t = 2, value_parser = count(0, 1_000_000))]
+    #[option(default = 2, range = 0..=1_000_000)]
     pub max_order: usize,
     /// Which conditioning set gives an edge its value
-    #[arg(long, value_enum, default_value = "max")]
+    #[option(default = Rule::Max)]
     pub rule: Rule,
-    /// How information is estimated: gaussian (Pearson), spearman, copula or binned
-    #[arg(long, visible_alias = "correlation", value_enum, default_value = "gaussian", hide_possible_values = true)]
+    /// How information is estimated
+    #[option(default = Estimator::Gaussian, among = &ESTIMATORS, alias = "correlation")]
     pub estimator: Estimator,
     /// Options of the binned estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub bins: Bins,
 }
 
 impl Pass {
     fn check(&self, measure: Conditional) -> Result<()> {
-        match self.estimator {
-            Estimator::Binned if measure == Conditional::Cmi2 => {
-                bad_usage!("--estimator binned has no form of CMI2. Use --measure pmi or cmi")
-            }
-            Estimator::Bspline | Estimator::Knn | Estimator::Adaptive => {
-                bad_usage!(
-                    "--estimator {} cannot serve path consistency. Use gaussian, spearman, copula or binned",
-                    self.estimator.name()
-                )
-            }
-            _ => Ok(()),
+        if self.estimator == Estimator::Binned && measure == Conditional::Cmi2 {
+            bad_usage!("`--estimator binned` has no form of CMI2. Use `--measure pmi` or `--measure cmi`");
         }
+        Ok(())
     }
 }
 
@@ -99,23 +88,22 @@ impl Pass {
 /// assert!(network.numbers("mw").unwrap().iter().all(|share| (0.0..=1.0).contains(share)));
 /// # Ok::<(), regweave::Error>(())
 /// ```
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct Spca {
     /// The number of random gene orders
-    #[arg(long, default_value_t = 1000, value_parser = count(1, 1_000_000))]
+    #[option(default = 1000, range = 1..=1_000_000)]
     pub orders: usize,
     /// How edges are ranked
-    #[arg(long, value_enum, default_value = "mpmi")]
+    #[option(default = Criterion::Mpmi)]
     pub criterion: Criterion,
     /// The measure of conditional dependence
-    #[arg(long, value_enum, default_value = "pmi")]
+    #[option(default = Conditional::Pmi)]
     pub measure: Conditional,
     /// Take common neighbours from the start of each order, which makes all gene orders agree
-    #[arg(long)]
     pub stable: bool,
     /// Options of each pass.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub pass: Pass,
 }
 
@@ -128,8 +116,8 @@ impl Spca {
             bad_usage!("each order must list each of the {} genes once", data.n_genes());
         }
         let positions: Vec<Vec<usize>> = orders.iter().map(|order| positions(order)).collect();
-        self.pass.check(self.measure)?;
-        let job = Job {
+        self.validate()?;
+        let task = Task {
             data,
             context,
             edges: Edges::All,
@@ -137,12 +125,12 @@ impl Spca {
             connect: false,
             priors: &Default::default(),
         };
-        Ok(Network { genes: data.genes().to_vec(), ..self.combine(&job, Orders::Given(&positions))? })
+        Ok(Network { genes: data.genes().to_vec(), ..self.combine(&task, Orders::Given(&positions))? })
     }
 
-    fn combine(&self, job: &Job, orders: Orders) -> Result<Network> {
+    fn combine(&self, task: &Task, orders: Orders) -> Result<Network> {
         let Found { edges, tallies, counts, mut network, guard } =
-            Search::new(&self.pass, self.measure, orders, job)?.run()?;
+            Search::new(&self.pass, self.measure, orders, task)?.run()?;
         let total = counts.len() as f64;
         let criteria =
             |at: usize| [tallies[at].largest, tallies[at].sum.value() / total, f64::from(tallies[at].survived) / total];
@@ -171,8 +159,10 @@ impl Spca {
         }
         let sometimes: usize = shares.iter().sum();
         if largest > 0 {
-            network.notes.push(format!("edges per gene order: smallest {smallest}, mean {mean:.1}, largest {largest}; variation ratio {variation:.4}"));
-            network.notes.push(format!("case 1 (in every order): {always} edges; case 2 (in some): {sometimes}"));
+            network.notes.push(Note::new(format!("edges per gene order: smallest {smallest}, mean {mean:.1}, largest {largest}; variation ratio {variation:.4}")));
+            network
+                .notes
+                .push(Note::new(format!("case 1 (in every order): {always} edges; case 2 (in some): {sometimes}")));
         }
         network.record("edges_per_order", json!({ "smallest": smallest, "mean": mean, "largest": largest }));
         network.record("variation_ratio", variation);
@@ -184,7 +174,7 @@ impl Spca {
         // A pair that the chance level kept out is in no order's network, however high it ranks.
         let survivors = (0..order.len()).filter(|&rank| tallies[order[rank]].survived > 0);
         let end = survivors.take(mean.round() as usize).last().map_or(0, |rank| rank + 1);
-        let is_kept = |rank: usize| match job.edges {
+        let is_kept = |rank: usize| match task.edges {
             Edges::Best(count) => rank < count,
             _ => rank < end && tallies[order[rank]].survived > 0,
         };
@@ -205,16 +195,18 @@ fn positions(order: &[usize]) -> Vec<usize> {
     positions
 }
 
-impl Method for Spca {
-    fn run(&self, job: &Job) -> Result<Network> {
-        self.combine(
-            job,
-            if self.stable { Orders::Stable } else { Orders::Random { count: self.orders, seed: job.context.seed } },
-        )
-    }
-
+impl Spca {
     fn check(&self) -> Result<()> {
         self.pass.check(self.measure)
+    }
+}
+
+impl Method for Spca {
+    fn run(&self, task: &Task) -> Result<Network> {
+        self.combine(
+            task,
+            if self.stable { Orders::Stable } else { Orders::Random { count: self.orders, seed: task.context.seed } },
+        )
     }
 
     fn is_linear(&self) -> bool {
@@ -230,20 +222,19 @@ impl Method for Spca {
     }
 }
 
-const MEASURES: [&str; 3] = ["pmi", "cmi", "cmi2"];
+const MEASURES: [Conditional; 3] = [Conditional::Pmi, Conditional::Cmi, Conditional::Cmi2];
 
 /// One pass, in the order of the file's rows. `DEFAULT` picks the default measure; use the aliases.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct SinglePass<const DEFAULT: usize> {
     /// The measure of conditional dependence
-    #[arg(long, value_enum, default_value = MEASURES[DEFAULT])]
+    #[option(default = MEASURES[DEFAULT])]
     pub measure: Conditional,
     /// Take common neighbours from the start of each order, so that the order of the genes does not matter
-    #[arg(long)]
     pub stable: bool,
     /// Options of the pass.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub pass: Pass,
 }
 
@@ -254,25 +245,27 @@ pub type PcaCmi = SinglePass<1>;
 /// CMI2NI: one pass with conditional mutual inclusive information.
 pub type Cmi2ni = SinglePass<2>;
 
-declared_defaults!(Pass, Spca, PcaPmi, PcaCmi, Cmi2ni);
+impl<const DEFAULT: usize> SinglePass<DEFAULT> {
+    fn check(&self) -> Result<()> {
+        self.pass.check(self.measure)
+    }
+}
 
 impl<const DEFAULT: usize> Method for SinglePass<DEFAULT> {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let file_order = [positions(&job.data.file_order())];
+    fn run(&self, task: &Task) -> Result<Network> {
+        let file_order = [positions(&task.data.file_order())];
         let orders = if self.stable { Orders::Stable } else { Orders::Given(&file_order) };
         let Found { edges, tallies, mut network, guard, .. } =
-            Search::new(&self.pass, self.measure, orders, job)?.run()?;
+            Search::new(&self.pass, self.measure, orders, task)?.run()?;
         if !self.stable {
-            network.notes.push("this pass depends on the order of the file's rows; --stable and spca do not".into());
+            network
+                .notes
+                .push(Note::new("this pass depends on the order of the file's rows; `--stable` and spca do not"));
         }
         network.edges =
             edges.iter().zip(&tallies).map(|(edge, tally)| Edge { score: tally.largest, ..*edge }).collect();
         let network = network.with_numbers("value", tallies.iter().map(|tally| tally.largest));
         Ok(guard.hold(network.keeping(|at, _| tallies[at].survived > 0), |row| row))
-    }
-
-    fn check(&self) -> Result<()> {
-        self.pass.check(self.measure)
     }
 
     fn is_linear(&self) -> bool {

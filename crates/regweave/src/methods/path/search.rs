@@ -7,12 +7,12 @@ use super::evidence::{Counted, Evidence, Gaussian};
 use super::graph::Graph;
 use super::orders::Orders;
 use super::{Pass, SMALLER_GRAPH};
-use crate::data::{Edge, Expression, Network};
+use crate::data::{Edge, Expression, Network, Note};
 use crate::measure::information::Estimator;
 use crate::measure::information::binned::Binned;
 use crate::measure::pairs::{ByStrength, Pairs};
 use crate::measure::{Conditional, Correlations, PairMeasure, Recipe};
-use crate::methods::Job;
+use crate::methods::Task;
 use crate::significance::{Chance, Effort, information_after};
 use crate::{Context, Edges, Error, Result};
 
@@ -92,7 +92,7 @@ pub(super) struct Search<'a> {
     pass: &'a Pass,
     measure: Conditional,
     orders: Orders<'a>,
-    job: &'a Job<'a>,
+    task: &'a Task<'a>,
     source: Source,
     /// The surroundings of order 0.
     context: Context<'a>,
@@ -101,15 +101,15 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(pass: &'a Pass, measure: Conditional, orders: Orders<'a>, job: &'a Job<'a>) -> Result<Self> {
-        let costly = 0.02 * job.data.n_pairs() as f64 * job.data.n_samples() as f64 > COSTLY_ORDER_0;
-        let context = if costly { *job.context } else { job.context.whole() };
+    pub fn new(pass: &'a Pass, measure: Conditional, orders: Orders<'a>, task: &'a Task<'a>) -> Result<Self> {
+        let costly = 0.02 * task.data.n_pairs() as f64 * task.data.n_samples() as f64 > COSTLY_ORDER_0;
+        let context = if costly { *task.context } else { task.context.whole() };
         Ok(Self {
             pass,
             measure,
             orders,
-            job,
-            source: Source::new(pass, job.data, &context)?,
+            task,
+            source: Source::new(pass, task.data, &context)?,
             context,
             network: Network::default(),
             chance: None,
@@ -117,7 +117,7 @@ impl<'a> Search<'a> {
     }
 
     fn pairs(&self) -> Pairs<'_> {
-        Pairs::new(self.source.measure(), self.job.data.n_regulators())
+        Pairs::new(self.source.measure(), self.task.data.n_regulators())
     }
 
     fn information(&self, edge: &Edge) -> f64 {
@@ -125,7 +125,7 @@ impl<'a> Search<'a> {
     }
 
     fn highest_level(&self) -> usize {
-        let by_samples = self.job.data.effective_samples().saturating_sub(3);
+        let by_samples = self.task.data.effective_samples().saturating_sub(3);
         let by_cells = match &self.source {
             Source::Binned(binned) => (1usize << 22).ilog(binned.bins).saturating_sub(2) as usize,
             Source::Gaussian(_) => usize::MAX,
@@ -136,7 +136,7 @@ impl<'a> Search<'a> {
     fn nanos(&self) -> f64 {
         match &self.source {
             Source::Gaussian(_) => 1.5,
-            Source::Binned(binned) => self.job.data.n_samples() as f64 + 15.0 * (binned.bins as f64).powi(4),
+            Source::Binned(binned) => self.task.data.n_samples() as f64 + 15.0 * (binned.bins as f64).powi(4),
         }
     }
 
@@ -145,7 +145,7 @@ impl<'a> Search<'a> {
         let mut keyed: Vec<((u32, u32), usize)> = edges.iter().map(Edge::pair).zip(0..).collect();
         keyed.sort_unstable();
         let (ends, positions) = keyed.into_iter().unzip();
-        (Graph::new(self.job.data.n_genes(), ends), positions)
+        (Graph::new(self.task.data.n_genes(), ends), positions)
     }
 
     /// About how many tests the first two orders take. Order 1 thins the graph out, so order 2 counts for a third.
@@ -187,15 +187,17 @@ impl<'a> Search<'a> {
 
     /// The strongest pairs that are more than chance, at most a few per gene.
     fn epsilon_from_chance(&mut self) -> Result<(f64, Vec<Edge>)> {
-        let mut chance = Chance::new(self.job.data, self.source.measure(), self.pass, &self.context)?;
+        let mut chance = Chance::new(self.task.data, self.source.measure(), self.pass, &self.context)?;
         let epsilon = chance.cap.unwrap_or(chance.floor);
         let admitted = chance.strongest.partition_point(|edge| self.information(edge) >= epsilon);
         if admitted > 0 {
             let reason = match chance.cap {
                 Some(_) => "at most 5 per gene",
-                None => "all that hold the false discovery rate at 5%; --edges M asks for more",
+                None => "all that hold the false discovery rate at 5%; `--edges M` asks for more",
             };
-            self.network.notes.push(format!("epsilon {epsilon:.4} admits the {admitted} strongest pairs: {reason}"));
+            self.network
+                .notes
+                .push(Note::new(format!("epsilon {epsilon:.4} admits the {admitted} strongest pairs: {reason}")));
         }
         let strongest = std::mem::take(&mut chance.strongest);
         self.chance = Some(chance);
@@ -249,11 +251,11 @@ impl<'a> Search<'a> {
                 .clamp(low.0 + 1, limit - 1);
         }
         let epsilon = self.epsilon_after(&ranked, best.1);
-        self.network.notes.push(if high.is_none() && costly <= most {
+        self.network.notes.push(Note::new(if high.is_none() && costly <= most {
             format!("epsilon {epsilon:.4} is the lowest that is not too costly; it leaves about {:.0} edges, and the rest of the {wanted} come from the ranking", low.1)
         } else {
             format!("epsilon {epsilon:.4} leaves closest to {wanted} edges")
-        });
+        }));
         Ok((epsilon, ranked))
     }
 
@@ -262,7 +264,7 @@ impl<'a> Search<'a> {
         let ranked = self.pairs().best(MOST_PAIRS + 1, floor, &ByStrength, &self.context)?;
         if ranked.len() > MOST_PAIRS {
             return Err(Error::TooLarge(format!(
-                "more than {MOST_PAIRS} pairs pass --epsilon {epsilon}. Use a larger one, --regulators or --genes"
+                "more than {MOST_PAIRS} pairs pass `--epsilon {epsilon}`. Use a larger one, `--regulators` or `--genes`"
             )));
         }
         Ok(ranked)
@@ -270,7 +272,7 @@ impl<'a> Search<'a> {
 
     /// Runs the passes on each connected component; a run in shards divides those among them.
     fn run_components(&self, edges: &[Edge], epsilons: &[f64]) -> Result<Outcome> {
-        let context = self.job.context;
+        let context = self.task.context;
         let whole = self.graph(edges);
         context.check_tests(
             self.early_tests(&whole.0),
@@ -284,14 +286,14 @@ impl<'a> Search<'a> {
             let (graph, positions) = if groups.len() == GROUPS {
                 &whole
             } else {
-                let mut components = UnionFind::new(self.job.data.n_genes());
+                let mut components = UnionFind::new(self.task.data.n_genes());
                 edges.iter().for_each(|edge| _ = components.union(edge.source, edge.target));
                 // An odd multiplier scatters the components over the groups.
                 let is_ours =
                     |at: &usize| groups.contains(&(components.find(edges[*at].source) as usize * 633 % GROUPS));
                 let positions: Vec<usize> = whole.1.iter().copied().filter(is_ours).collect();
                 part = (
-                    Graph::new(self.job.data.n_genes(), positions.iter().map(|&at| edges[at].pair()).collect()),
+                    Graph::new(self.task.data.n_genes(), positions.iter().map(|&at| edges[at].pair()).collect()),
                     positions,
                 );
                 &part
@@ -308,7 +310,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(mut self) -> Result<Found> {
-        let (epsilons, mut edges) = match (&self.pass.epsilon[..], self.job.edges) {
+        let (epsilons, mut edges) = match (&self.pass.epsilon[..], self.task.edges) {
             ([], Edges::Best(count)) => {
                 self.epsilon_for_count(count).map(|(epsilon, ranked)| (vec![epsilon], ranked))?
             }
@@ -320,26 +322,26 @@ impl<'a> Search<'a> {
         self.network.record("pairs_after_order_0", admitted);
         let Outcome { mut tallies, counts } = self.run_components(&edges[..admitted], &epsilons)?;
         if admitted == 0 && !self.pass.epsilon.is_empty() {
-            self.network.notes.push(format!(
-                "no pair's mutual information reaches --epsilon {}. Use a smaller one, or --edges M",
+            self.network.notes.push(Note::no_edges(format!(
+                "no pair's mutual information reaches `--epsilon {}`. Use a smaller one, or `--edges M`",
                 epsilons[0]
-            ));
+            )));
         } else if admitted > 0 && counts.iter().all(|&count| count == 0) {
-            self.network.notes.push(format!(
-                "conditioning removed all {admitted} pairs that passed order 0. Use a smaller --epsilon"
-            ));
+            self.network.notes.push(Note::new(format!(
+                "conditioning removed all {admitted} pairs that passed order 0. Use a smaller `--epsilon`"
+            )));
         }
 
         // Pairs that fell at order 0 keep their mutual information, and may outrank edges that were removed later.
-        let listed = self.job.listed.unwrap_or(0);
+        let listed = self.task.listed.unwrap_or(0);
         let length = admitted.saturating_add(listed).min(self.pairs().count());
-        let is_at_hand = listed == 0 || (matches!(self.job.edges, Edges::Best(_)) && length <= edges.len());
+        let is_at_hand = listed == 0 || (matches!(self.task.edges, Edges::Best(_)) && length <= edges.len());
         edges.truncate(if is_at_hand { length } else { admitted });
         if !is_at_hand {
             edges = self.pairs().extend(edges, listed, &self.context)?;
         }
-        if self.job.connect {
-            edges.extend(self.pairs().bridges(UnionFind::new(self.job.data.n_genes()), &edges, &self.context)?);
+        if self.task.connect {
+            edges.extend(self.pairs().bridges(UnionFind::new(self.task.data.n_genes()), &edges, &self.context)?);
         }
         tallies
             .extend(edges[admitted..].iter().map(|edge| Tally { largest: self.information(edge), ..Tally::default() }));

@@ -7,13 +7,12 @@
 
 use pulp::{Simd, WithSimd};
 use rand::{Rng, RngExt};
-use serde::Serialize;
 
 use crate::data::{Edge, Expression, Network};
 use crate::measure::information::Binning;
 use crate::measure::pairs::FEWER_GENES;
-use crate::methods::{Job, Method};
-use crate::options::count;
+use crate::methods::{Method, Task};
+use crate::options::Options;
 use crate::random::{self, Stream};
 use crate::top::Top;
 use crate::{Context, Result, stats};
@@ -24,19 +23,19 @@ const LANE_NUMBERS: [u32; LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
 const THRESHOLDS: usize = 4;
 
 /// A random forest for each target gene.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
 pub struct Forest {
     /// Trees per target
-    #[arg(long, default_value_t = 1000, value_parser = count(1, 100_000))]
+    #[option(default = 1000, range = 1..=100_000)]
     pub trees: usize,
     /// Regulators tried at each split [default: the square root of their number]
-    #[arg(long, value_parser = count(1, 1_000_000))]
+    #[option(range = 1..=1_000_000)]
     pub candidates: Option<usize>,
     /// The fewest distinct samples of a node that is split [default: a tenth of the samples, from 3 to 10]
-    #[arg(long, value_parser = count(2, 1_000_000))]
+    #[option(range = 2..=1_000_000)]
     pub min_split: Option<usize>,
     /// The most samples that one tree draws
-    #[arg(long, default_value_t = 5000, value_parser = count(4, 1_000_000))]
+    #[option(default = 5000, range = 4..=1_000_000)]
     pub max_samples: usize,
 }
 
@@ -312,12 +311,12 @@ impl Grower {
 }
 
 impl Method for Forest {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (data, context, length) = (job.data, job.context, job.directed_length()?);
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (data, context, length) = (task.data, task.context, task.directed_length()?);
         context.check_work(
             self.nanos(data) * data.n_genes() as f64,
             "growing the trees",
-            &format!("fewer --trees, --shard, {FEWER_GENES}"),
+            &format!("fewer `--trees`, `--shard`, {FEWER_GENES}"),
         )?;
         let grower = self.grower(data, context)?;
         let lists = context.split(data.n_genes(), |targets| {

@@ -5,5 +5,3 @@ mod forest;
 
 pub use consensus::Consensus;
 pub use forest::Forest;
-
-crate::options::declared_defaults!(Consensus, Forest);

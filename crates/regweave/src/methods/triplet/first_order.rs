@@ -1,8 +1,6 @@
 //! The methods on `C(i, j)`, a pair's least conditional information given any one other gene: CMI (Soranzo et al. 2007)
 //! and the direct connectivity metric (Zhao et al. 2008). A pair's search ends as soon as it cannot make the list.
 
-use serde::Serialize;
-
 use super::{conditional_threshold, relevance};
 use crate::Result;
 use crate::data::{Edge, Network};
@@ -10,8 +8,8 @@ use crate::measure::information::triplets::Triplets;
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::FEWER_GENES;
 use crate::measure::{Recipe, Scale, Test};
-use crate::methods::{Job, Method};
-use crate::options::{non_negative, share};
+use crate::methods::{Method, Task};
+use crate::options::{Options, SHARE};
 use crate::significance::Chance;
 use crate::simd::{self, vectorised};
 use crate::top::{Top, edge_bytes};
@@ -39,20 +37,20 @@ fn rank(
     weight: fn(f64) -> f64,
     thresholds: (f64, f64),
     passes: &dyn Fn((usize, usize), f64) -> bool,
-    job: &Job,
+    task: &Task,
 ) -> Result<Network> {
-    let (regulators, n_genes, context) = (job.data.n_regulators(), job.data.n_genes(), job.context);
-    let nanos = estimator.triplet_nanos(tuning, job.data.n_samples())?;
+    let (regulators, n_genes, context) = (task.data.n_regulators(), task.data.n_genes(), task.context);
+    let nanos = estimator.triplet_nanos(tuning, task.data.n_samples())?;
     let check = |tests: f64| context.check_tests(tests, nanos, "conditioning each pair on every gene", FEWER_GENES);
-    let length = job.listed.map(|length| length.min(job.data.n_pairs()));
-    context.check_memory(edge_bytes(length.unwrap_or(0)), "listing the edges", "a smaller --edges")?;
+    let length = task.listed.map(|length| length.min(task.data.n_pairs()));
+    context.check_memory(edge_bytes(length.unwrap_or(0)), "listing the edges", "a smaller `--edges`")?;
     let first_tries = if length.is_some() || thresholds.0 < 0.0 {
-        (job.data.n_pairs() * FIRST_TRIED.min(n_genes)) as f64
+        (task.data.n_pairs() * FIRST_TRIED.min(n_genes)) as f64
     } else {
         0.0
     };
-    check(first_tries + length.map_or(0.0, |length| (5 * length).min(job.data.n_pairs()) as f64 * n_genes as f64))?;
-    let triplets = estimator.triplets(tuning, job.data, n_genes, context)?;
+    check(first_tries + length.map_or(0.0, |length| (5 * length).min(task.data.n_pairs()) as f64 * n_genes as f64))?;
+    let triplets = estimator.triplets(tuning, task.data, n_genes, context)?;
     let information = triplets.information();
     let strong = (0..regulators)
         .map(|a| information.row(a)[a + 1..].iter().filter(|&&value| value >= thresholds.0.max(thresholds.1)).count());
@@ -86,48 +84,50 @@ fn rank(
 }
 
 /// CMI: keeps a pair that no single other gene explains.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct Cmi {
     /// How information is estimated
-    #[arg(long, value_enum, default_value = "copula")]
+    #[option(default = Estimator::Copula)]
     pub estimator: Estimator,
     /// Significance level of each test on its own [default: 0.01, and more than shuffled data give over all pairs]
-    #[arg(long, value_parser = share)]
+    #[option(range = SHARE)]
     pub alpha: Option<f64>,
     /// Keep the pairs that score at least this, instead of testing
-    #[arg(long, value_parser = non_negative)]
+    #[option(range = 0.0..)]
     pub threshold: Option<f64>,
     /// Options of the estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub tuning: Tuning,
 }
 
+impl Cmi {
+    fn check(&self) -> Result<()> {
+        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+}
+
 impl Method for Cmi {
-    fn run(&self, job: &Job) -> Result<Network> {
+    fn run(&self, task: &Task) -> Result<Network> {
         let mut chance = None;
         if self.threshold.is_none() && self.alpha.is_none() {
-            let recipe = relevance(self.estimator, &self.tuning, &Test::default(), job.data);
-            chance = Some(Chance::new(job.data, &*recipe.measure(job.data, job.context)?, &recipe, job.context)?);
+            let recipe = relevance(self.estimator, &self.tuning, &Test::default(), task.data);
+            chance = Some(Chance::new(task.data, &*recipe.measure(task.data, task.context)?, &recipe, task.context)?);
         }
         let threshold = match self.threshold {
             Some(threshold) => threshold,
-            None => conditional_threshold(self.estimator, &self.tuning, self.alpha.unwrap_or(0.01), job)?
+            None => conditional_threshold(self.estimator, &self.tuning, self.alpha.unwrap_or(0.01), task)?
                 .max(chance.as_ref().map_or(0.0, |chance| chance.floor)),
         };
         let scale = if self.estimator.correlation().is_some() { Scale::Correlation } else { Scale::Information };
         let passes = |pair, information| {
             chance.as_ref().is_none_or(|chance| chance.tier_floors.passes(pair, scale.strength_of(information)))
         };
-        let network = rank(self.estimator, &self.tuning, |_| 1.0, (f64::NEG_INFINITY, threshold), &passes, job)?;
+        let network = rank(self.estimator, &self.tuning, |_| 1.0, (f64::NEG_INFINITY, threshold), &passes, task)?;
         Ok(match chance {
             Some(chance) => chance.hold(network, |_, edge| edge.score),
             None => network,
         })
-    }
-
-    fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
     }
 
     fn is_linear(&self) -> bool {
@@ -136,44 +136,45 @@ impl Method for Cmi {
 }
 
 /// Zhao's method: significant mutual information that no single other gene explains, ranked by their product.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct Dcm {
     /// How information is estimated
-    #[arg(long, value_enum, default_value = "copula")]
+    #[option(default = Estimator::Copula)]
     pub estimator: Estimator,
     /// The test of each pair's mutual information.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub test: Test,
-    /// The least conditional information of an edge [default: from a test at --alpha]
-    #[arg(long, value_parser = non_negative)]
+    /// The least conditional information of an edge [default: from a test at `--alpha`]
+    #[option(range = 0.0..)]
     pub conditional_threshold: Option<f64>,
     /// Options of the estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub tuning: Tuning,
 }
 
+impl Dcm {
+    fn check(&self) -> Result<()> {
+        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+}
+
 impl Method for Dcm {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let tested = relevance(self.estimator, &self.tuning, &self.test, job.data).significant(job)?;
+    fn run(&self, task: &Task) -> Result<Network> {
+        let tested = relevance(self.estimator, &self.tuning, &self.test, task.data).significant(task)?;
         let significant = &tested.network;
         let least = significant.edges.last().map_or(f64::INFINITY, |edge| edge.score - 1e-12);
         let conditional = self
             .conditional_threshold
-            .map_or_else(|| conditional_threshold(self.estimator, &self.tuning, self.test.alpha, job), Ok)?;
+            .map_or_else(|| conditional_threshold(self.estimator, &self.tuning, self.test.alpha, task), Ok)?;
         let mut pairs: Vec<(usize, usize)> = significant.edges.iter().map(Edge::ends).collect();
         pairs.sort_unstable();
         let passes = |pair, _| pairs.binary_search(&pair).is_ok();
         let mut network =
-            rank(self.estimator, &self.tuning, |information| information, (least, conditional), &passes, job)?;
+            rank(self.estimator, &self.tuning, |information| information, (least, conditional), &passes, task)?;
         network.notes = significant.notes.clone();
         network.diagnostics.extend(significant.diagnostics.clone());
         Ok(tested.hold(network))
-    }
-
-    fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
     }
 
     fn is_linear(&self) -> bool {

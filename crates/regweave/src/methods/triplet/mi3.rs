@@ -1,33 +1,30 @@
 //! MI3 (Luo et al. 2008): for each gene, the pair of regulators with the largest `I(T;A|B) + I(T;B|A)`.
 
-use serde::Serialize;
-
 use super::{Sweep, shuffled_threshold};
 use crate::Result;
-use crate::data::{Edge, Network};
+use crate::data::{Edge, Network, Note};
 use crate::measure::information::{Estimator, Tuning};
 use crate::methods::graphical::reaches;
-use crate::methods::{Job, Method};
-use crate::options::{count, share};
+use crate::methods::{Method, Task};
+use crate::options::{Options, SHARE};
 
 /// MI3: two parents per gene, merged into a graph without cycles.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct Mi3 {
     /// How information is estimated
-    #[arg(long, value_enum, default_value = "copula")]
+    #[option(default = Estimator::Copula)]
     pub estimator: Estimator,
     /// The chance that shuffled data would keep any edge; 1 keeps both edges of every model
-    #[arg(long, default_value_t = 0.05, value_parser = share)]
+    #[option(default = 0.05, range = SHARE)]
     pub alpha: f64,
     /// Keep models that close a cycle
-    #[arg(long)]
     pub cycles: bool,
     /// Try only each gene's so many most informative regulators [default: all]
-    #[arg(long, value_parser = count(2, 1_000_000))]
+    #[option(range = 2..=1_000_000)]
     pub candidates: Option<usize>,
     /// Options of the estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub tuning: Tuning,
 }
 
@@ -46,10 +43,16 @@ impl Model {
     }
 }
 
+impl Mi3 {
+    fn check(&self) -> Result<()> {
+        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+}
+
 impl Method for Mi3 {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (regulators, n_genes) = (job.data.n_regulators(), job.data.n_genes());
-        let sweep = Sweep::new(self.estimator, &self.tuning, self.candidates, (0.0, 1.0), "--candidates", job)?;
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (regulators, n_genes) = (task.data.n_regulators(), task.data.n_genes());
+        let sweep = Sweep::new(self.estimator, &self.tuning, self.candidates, (0.0, 1.0), "`--candidates`", task)?;
         let none = || vec![Model { value: f64::NEG_INFINITY, parents: (0, 0), synergy: 0.0 }; n_genes];
         let workers = sweep.fold(
             |_, _| true,
@@ -89,7 +92,7 @@ impl Method for Mi3 {
             }
         }
         let least = if self.alpha < 1.0 {
-            shuffled_threshold(self.estimator, &self.tuning, self.alpha / (3.0 * sweep.count.max(1.0)), job)?
+            shuffled_threshold(self.estimator, &self.tuning, self.alpha / (3.0 * sweep.count.max(1.0)), task)?
         } else {
             0.0
         };
@@ -99,13 +102,9 @@ impl Method for Mi3 {
             .keeping(|_, edge| edge.score >= least);
         network.record("threshold", least);
         if network.kept_edges().next().is_none() {
-            network.notes.push("no gene has a pair of regulators that is better than shuffled genes give. --edges M lists the best all the same".into());
+            network.notes.push(Note::no_edges("no gene has a pair of regulators that is better than shuffled genes give. `--edges M` lists the best all the same"));
         }
         Ok(network)
-    }
-
-    fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
     }
 
     fn is_linear(&self) -> bool {

@@ -3,44 +3,38 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use serde::Serialize;
-
 use super::{Sweep, Triplet, conditional_threshold, relevance, shuffled_threshold};
 use crate::Result;
 use crate::data::{Edge, Network};
 use crate::measure::Test;
 use crate::measure::information::{Estimator, Tuning};
-use crate::methods::{Job, Method};
-use crate::options::non_negative;
+use crate::methods::{Method, Task};
+use crate::options::Options;
 
 /// MI-CMI: the relevance network, less the edges that a third gene explains, plus those that a third gene reveals.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct MiCmi {
     /// How information is estimated
-    #[arg(long, value_enum, default_value = "binned")]
+    #[option(default = Estimator::Binned)]
     pub estimator: Estimator,
     /// The test of each pair's mutual information.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub test: Test,
-    /// The weakest edge of a triangle goes if its conditional information is below this [default: from a test at --alpha]
-    #[arg(long, value_parser = non_negative)]
+    /// The weakest edge of a triangle goes if its conditional information is below this [default: from a test at `--alpha`]
+    #[option(range = 0.0..)]
     pub conditional_threshold: Option<f64>,
     /// A pair is added if a third gene raises its information to this [default: what shuffled data reach with chance 0.05]
-    #[arg(long, value_parser = non_negative)]
+    #[option(range = 0.0..)]
     pub interaction_threshold: Option<f64>,
     /// Add no pairs, which skips most triplets
-    #[arg(long)]
     pub no_interactions: bool,
     /// Look for interactions in triplets that have one edge, too
-    #[arg(long)]
     pub one_edge: bool,
     /// Leave out the weakest pair when all three of a triplet would be added
-    #[arg(long)]
     pub drop_weakest: bool,
     /// Options of the estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub tuning: Tuning,
 }
 
@@ -54,24 +48,30 @@ fn add(added: &mut Added, pair: (usize, usize), value: f64, partner: usize) {
     }
 }
 
+impl MiCmi {
+    fn check(&self) -> Result<()> {
+        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+}
+
 impl Method for MiCmi {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (regulators, n_genes) = (job.data.n_regulators(), job.data.n_genes());
-        let relevance = relevance(self.estimator, &self.tuning, &self.test, job.data);
-        let mut significant = self.no_interactions.then(|| relevance.significant(job)).transpose()?;
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (regulators, n_genes) = (task.data.n_regulators(), task.data.n_genes());
+        let relevance = relevance(self.estimator, &self.tuning, &self.test, task.data);
+        let mut significant = self.no_interactions.then(|| relevance.significant(task)).transpose()?;
         let share =
-            significant.as_ref().map_or(1.0, |tested| tested.network.edges.len() as f64 / job.data.n_pairs() as f64);
-        let sweep = Sweep::new(self.estimator, &self.tuning, None, (10.0, share), "--no-interactions", job)?;
-        let tested = significant.take().map_or_else(|| relevance.significant(job), Ok)?;
+            significant.as_ref().map_or(1.0, |tested| tested.network.edges.len() as f64 / task.data.n_pairs() as f64);
+        let sweep = Sweep::new(self.estimator, &self.tuning, None, (10.0, share), "`--no-interactions`", task)?;
+        let tested = significant.take().map_or_else(|| relevance.significant(task), Ok)?;
         let significant = &tested.network;
         let joined_from = significant.edges.last().map_or(f64::INFINITY, |edge| edge.score - 1e-12);
         let removed_below = self
             .conditional_threshold
-            .map_or_else(|| conditional_threshold(self.estimator, &self.tuning, self.test.alpha, job), Ok)?;
+            .map_or_else(|| conditional_threshold(self.estimator, &self.tuning, self.test.alpha, task), Ok)?;
         let added_from = match self.interaction_threshold {
             _ if self.no_interactions => f64::INFINITY,
             Some(threshold) => threshold,
-            None => shuffled_threshold(self.estimator, &self.tuning, 0.05 / (3.0 * sweep.count.max(1.0)), job)?,
+            None => shuffled_threshold(self.estimator, &self.tuning, 0.05 / (3.0 * sweep.count.max(1.0)), task)?,
         };
 
         // The bits of numbers that are not negative sort as the numbers do.
@@ -127,10 +127,6 @@ impl Method for MiCmi {
         network.record("interaction_threshold", added_from);
         let network = network.with_flags("interaction", partners.iter().map(Option::is_some));
         Ok(tested.hold(network.with_genes("partner", partners).keeping(|_, _| true)))
-    }
-
-    fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
     }
 
     fn is_linear(&self) -> bool {

@@ -10,7 +10,7 @@ pub use mi_cmi::MiCmi;
 pub use mi3::Mi3;
 pub use sa_clr::SaClr;
 
-use super::{Job, Rn};
+use super::{Rn, Task};
 use crate::data::Expression;
 use crate::measure::Test;
 use crate::measure::information::triplets::Triplets;
@@ -20,8 +20,6 @@ use crate::significance::shuffled_conditional_threshold;
 use crate::stats::{choose, critical_correlation, gaussian_information};
 use crate::top::Top;
 use crate::{Context, Result, data::Edge};
-
-crate::options::declared_defaults!(SaClr, Mi3, Cmi, Dcm, MiCmi);
 
 /// A bin does not hold a gene fixed, so this much dependence can leak through conditioning on it.
 const LEAK: f64 = 0.02;
@@ -36,18 +34,18 @@ fn relevance(estimator: Estimator, tuning: &Tuning, test: &Test, data: &Expressi
 }
 
 /// The conditional information that three independent genes reach with chance `level`, by shuffling.
-fn shuffled_threshold(estimator: Estimator, tuning: &Tuning, level: f64, job: &Job) -> Result<f64> {
-    let critical = shuffled_conditional_threshold(estimator, tuning, level, job.data, job.context)?;
+fn shuffled_threshold(estimator: Estimator, tuning: &Tuning, level: f64, task: &Task) -> Result<f64> {
+    let critical = shuffled_conditional_threshold(estimator, tuning, level, task.data, task.context)?;
     Ok(if matches!(estimator, Estimator::Binned | Estimator::Bspline) { critical.max(LEAK) } else { critical })
 }
 
 /// The same for one test, which has a closed form for correlations.
-fn conditional_threshold(estimator: Estimator, tuning: &Tuning, alpha: f64, job: &Job) -> Result<f64> {
+fn conditional_threshold(estimator: Estimator, tuning: &Tuning, alpha: f64, task: &Task) -> Result<f64> {
     match estimator.correlation() {
         Some(_) => {
-            Ok(gaussian_information(critical_correlation(alpha, (job.data.effective_samples() as f64 - 3.0).max(1.0))))
+            Ok(gaussian_information(critical_correlation(alpha, (task.data.effective_samples() as f64 - 3.0).max(1.0))))
         }
-        None => shuffled_threshold(estimator, tuning, alpha, job),
+        None => shuffled_threshold(estimator, tuning, alpha, task),
     }
 }
 
@@ -92,34 +90,34 @@ impl<'a> Sweep<'a> {
         candidates: Option<usize>,
         (bytes, share): (f64, f64),
         advice: &str,
-        job: &'a Job,
+        task: &'a Task,
     ) -> Result<Self> {
-        let (regulators, n_genes) = (job.data.n_regulators(), job.data.n_genes());
+        let (regulators, n_genes) = (task.data.n_regulators(), task.data.n_genes());
         let (candidates, nanos) =
-            (candidates.filter(|&count| count < regulators), estimator.triplet_nanos(tuning, job.data.n_samples())?);
+            (candidates.filter(|&count| count < regulators), estimator.triplet_nanos(tuning, task.data.n_samples())?);
         let (count, nanos) = match candidates {
             Some(count) => (
                 n_genes as f64 * choose(count, 2),
-                nanos + if estimator.correlation().is_some() { 20.0 } else { 2.0 * job.data.n_samples() as f64 },
+                nanos + if estimator.correlation().is_some() { 20.0 } else { 2.0 * task.data.n_samples() as f64 },
             ),
             None => (choose(regulators, 3) + choose(regulators, 2) * (n_genes - regulators) as f64, nanos + 4.0),
         };
-        job.context.check_tests(
+        task.context.check_tests(
             share * count,
             nanos,
             "trying all triplets of genes",
             &format!("{advice}, {FEWER_GENES}"),
         )?;
-        job.context.check_memory(
+        task.context.check_memory(
             (16.0 + bytes) * (regulators * n_genes) as f64,
             "the values of all pairs",
             FEWER_GENES,
         )?;
         Ok(Self {
-            triplets: estimator.triplets(tuning, job.data, regulators, job.context)?,
+            triplets: estimator.triplets(tuning, task.data, regulators, task.context)?,
             candidates,
             count,
-            context: job.context,
+            context: task.context,
         })
     }
 

@@ -2,14 +2,12 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use serde::Serialize;
-
 use super::Sweep;
 use crate::Result;
 use crate::data::{Edge, Network};
 use crate::measure::information::{Estimator, Tuning};
-use crate::methods::{Background, Job, Method};
-use crate::options::count;
+use crate::methods::{Background, Method, Task};
+use crate::options::Options;
 use crate::top::Top;
 
 /// A synergy and its partner gene share one word, so that workers can raise them together. The partner takes the
@@ -17,24 +15,30 @@ use crate::top::Top;
 const PARTNER_BITS: u64 = (1 << 20) - 1;
 
 /// SA-CLR: synergy-augmented CLR.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct SaClr {
     /// How information is estimated
-    #[arg(long, value_enum, default_value = "binned")]
+    #[option(default = Estimator::Binned)]
     pub estimator: Estimator,
     /// Try only each gene's so many most informative regulators [default: all]
-    #[arg(long, value_parser = count(2, 1_000_000))]
+    #[option(range = 2..=1_000_000)]
     pub candidates: Option<usize>,
     /// Options of the estimator.
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[option(flatten)]
     pub tuning: Tuning,
 }
 
+impl SaClr {
+    fn check(&self) -> Result<()> {
+        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+}
+
 impl Method for SaClr {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let (regulators, n_genes, length) = (job.data.n_regulators(), job.data.n_genes(), job.directed_length()?);
-        let sweep = Sweep::new(self.estimator, &self.tuning, self.candidates, (8.0, 1.0), "--candidates", job)?;
+    fn run(&self, task: &Task) -> Result<Network> {
+        let (regulators, n_genes, length) = (task.data.n_regulators(), task.data.n_genes(), task.directed_length()?);
+        let sweep = Sweep::new(self.estimator, &self.tuning, self.candidates, (8.0, 1.0), "`--candidates`", task)?;
         let best: Vec<AtomicU64> = (0..regulators * n_genes).map(|_| AtomicU64::new(0)).collect();
         sweep.fold(
             |_, _| true,
@@ -89,10 +93,6 @@ impl Method for SaClr {
         Ok(Network::of(edges.clone())
             .with_numbers("information", ends().map(|(from, to)| value(from, to)))
             .with_genes("partner", partners))
-    }
-
-    fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
     }
 
     fn only_ranks(&self) -> bool {

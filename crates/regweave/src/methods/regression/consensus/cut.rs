@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::data::{Edge, Network};
+use crate::data::{Edge, Network, Note};
 use crate::significance::Verdicts;
 use crate::top::Top;
 
@@ -67,15 +67,20 @@ impl Ranking<'_> {
 
         let (kept, rate) = (own.edges.len(), rule.rate);
         network.record("significant_edges", significant);
-        network.notes.push(if kept == 0 {
-            format!("no edge is more than chance at q = {rate}. --edges M lists the best M all the same")
+        let text = if kept == 0 {
+            format!("no edge is more than chance at q = {rate}. `--edges M` lists the best M all the same")
         } else if kept == significant {
             format!("the network ends with the evidence: it holds all {kept} edges with q up to {rate}")
         } else if kept == most {
-            format!("the network ends at {EDGES_PER_GENE} edges for each of the {regulated} genes that have any: of {significant} edges with q up to {rate} it holds the {kept} likeliest to be direct. --edges M lists more")
+            format!(
+                "the network ends at {EDGES_PER_GENE} edges for each of the {regulated} genes that have any: of {significant} edges with q up to {rate} it holds the {kept} likeliest to be direct. `--edges M` lists more"
+            )
         } else {
-            format!("the network ends where chance edges would be more than {rate} of it: of {significant} edges with q up to {rate} it holds the {kept} with the most evidence. --edges M lists more")
-        });
+            format!(
+                "the network ends where chance edges would be more than {rate} of it: of {significant} edges with q up to {rate} it holds the {kept} with the most evidence. `--edges M` lists more"
+            )
+        };
+        network.notes.push(if kept == 0 { Note::no_edges(text) } else { Note::new(text) });
 
         let is_kept: HashSet<(usize, usize)> = own.edges.iter().map(Edge::ends).collect();
         network.edges = self.best(listed, |_| true);

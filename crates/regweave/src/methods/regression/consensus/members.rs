@@ -12,7 +12,7 @@ use crate::data::Expression;
 use crate::measure::lagged::Lagged;
 use crate::measure::pairs::FEWER_GENES;
 use crate::measure::{Correlation, Vectors};
-use crate::methods::{Job, Method};
+use crate::methods::{Method, Task};
 use crate::{Edges, Result, random, significance};
 
 /// Targets are worked on, and divided among shards, in blocks of this many.
@@ -51,29 +51,29 @@ fn runs(data: &Expression) -> usize {
 pub(super) struct Panel<'a> {
     members: &'a [(String, Member)],
     lagged: Option<&'a Lagged>,
-    job: &'a Job<'a>,
+    task: &'a Task<'a>,
     pub forest: Forest,
     pub runs: usize,
 }
 
 impl<'a> Panel<'a> {
-    pub fn new(members: &'a [(String, Member)], lagged: Option<&'a Lagged>, job: &'a Job<'a>) -> Result<Self> {
-        let (data, n_genes) = (job.data, job.data.n_genes() as f64);
+    pub fn new(members: &'a [(String, Member)], lagged: Option<&'a Lagged>, task: &'a Task<'a>) -> Result<Self> {
+        let (data, n_genes) = (task.data, task.data.n_genes() as f64);
         let (tree, run) = (
             Forest { trees: 1, ..Forest::default() }.nanos(data) * n_genes,
             stepwise::nanos(data.n_regulators(), data.n_samples()) * n_genes,
         );
         let (trees, runs) = (trees(data), runs(data));
-        job.context.check_work(
+        task.context.check_work(
             trees as f64 * tree + 2.0 * runs as f64 * run,
             "the members",
-            &format!("--shard, {FEWER_GENES}"),
+            &format!("`--shard`, {FEWER_GENES}"),
         )?;
         let bytes =
             (4.0 * (members.len() + 2) as f64 + significance::Evidence::BYTES) * data.n_regulators() as f64 * n_genes
                 + 20.0 * n_genes * Self::linear_samples(data) as f64;
-        job.context.check_memory(bytes, "the members' evidence", FEWER_GENES)?;
-        Ok(Self { members, lagged, job, forest: Forest { trees, ..Forest::default() }, runs })
+        task.context.check_memory(bytes, "the members' evidence", FEWER_GENES)?;
+        Ok(Self { members, lagged, task, forest: Forest { trees, ..Forest::default() }, runs })
     }
 
     /// The linear members hold their samples densely, so of very many they take a random part.
@@ -82,7 +82,7 @@ impl<'a> Panel<'a> {
     }
 
     fn vectors(&self, kind: Correlation) -> Result<Vectors> {
-        let (data, context) = (self.job.data, self.job.context);
+        let (data, context) = (self.task.data, self.task.context);
         if Self::linear_samples(data) == data.n_samples() {
             return Vectors::of(data, kind, context);
         }
@@ -93,7 +93,7 @@ impl<'a> Panel<'a> {
 
     /// The evidence of the built-in members for some blocks of targets.
     fn for_targets(&self, blocks: &[Range<usize>]) -> Result<Evidence> {
-        let (data, context, regulators) = (self.job.data, self.job.context, self.job.data.n_regulators());
+        let (data, context, regulators) = (self.task.data, self.task.context, self.task.data.n_regulators());
         let mut evidence = Evidence::default();
         let empty = || blocks.iter().map(|block| vec![0.0; block.len() * regulators]).collect::<Vec<_>>();
         for (_, member) in self.members {
@@ -155,16 +155,16 @@ impl<'a> Panel<'a> {
 
     /// The best scores of any other method; an undirected edge counts in both directions.
     fn of_method(&self, method: &dyn Method) -> Result<Vec<f32>> {
-        let (data, regulators) = (self.job.data, self.job.data.n_regulators());
-        let job = Job {
-            context: &self.job.context.whole(),
+        let (data, regulators) = (self.task.data, self.task.data.n_regulators());
+        let task = Task {
+            context: &self.task.context.whole(),
             edges: Edges::All,
             listed: Some((100 * data.n_genes()).max(100_000)),
             connect: false,
-            ..*self.job
+            ..*self.task
         };
         let mut table = vec![0.0; regulators * data.n_genes()];
-        for edge in method.run(&job)?.edges {
+        for edge in method.run(&task)?.edges {
             let (a, b) = edge.ends();
             [(a, b), (b, a)]
                 .into_iter()
@@ -176,8 +176,8 @@ impl<'a> Panel<'a> {
     }
 
     pub fn run(&self) -> Result<Evidence> {
-        let blocks: Vec<Range<usize>> = blocks(0..self.job.data.n_genes(), BLOCK).collect();
-        let mut pieces = self.job.context.split(blocks.len(), |units| self.for_targets(&blocks[units]))?.into_iter();
+        let blocks: Vec<Range<usize>> = blocks(0..self.task.data.n_genes(), BLOCK).collect();
+        let mut pieces = self.task.context.split(blocks.len(), |units| self.for_targets(&blocks[units]))?.into_iter();
         let mut all = pieces.next().unwrap_or_default();
         for piece in pieces {
             all.tables.iter_mut().zip(piece.tables).for_each(|(table, part)| table.extend(part));

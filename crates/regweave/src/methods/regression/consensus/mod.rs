@@ -14,13 +14,12 @@ mod members;
 mod ridge;
 mod stepwise;
 
-use serde::Serialize;
-
-use crate::data::{Edge, Network};
+use crate::data::{Edge, Network, Note};
 use crate::measure::lagged::{Lagged, Steps};
 use crate::measure::{Correlation, PairMeasure};
-use crate::methods::{self, Job, Method};
-use crate::options::share;
+use crate::methods::registry::STANDALONE;
+use crate::methods::{Method, Task, entry};
+use crate::options::{Options, SHARE};
 use crate::significance::{self, Verdicts};
 use crate::{Result, bad_usage};
 use knockouts::Knockouts;
@@ -39,16 +38,16 @@ const GENES_TO_TELL_HUBS: f64 = 30.0;
 
 /// The recommended method: randomised regression, ridge regression and a forest, with whatever is known of time and
 /// perturbations.
-#[derive(Debug, Clone, clap::Args, Serialize)]
+#[derive(Debug, Clone, Options)]
+#[options(check = Self::check)]
 pub struct Consensus {
     /// What is combined, with commas: stepwise, ridge, or any method, with its options after colons
-    #[arg(long, visible_alias = "methods", value_delimiter = ',', default_value = "stepwise,forest,ridge")]
+    #[option(default = ["stepwise", "forest", "ridge"].map(String::from).to_vec(), alias = "methods")]
     pub members: Vec<String>,
     /// The false discovery rate of the default network
-    #[arg(long, default_value_t = 0.05, value_parser = share)]
+    #[option(default = 0.05, range = SHARE)]
     pub alpha: f64,
     /// Do not use a knock-out screen that was told from the values, without `perturbed`
-    #[arg(long)]
     pub no_screen: bool,
 }
 
@@ -118,48 +117,48 @@ impl Consensus {
     fn members(&self) -> Result<Vec<(String, Member)>> {
         let member = |label: &String| match label.as_str() {
             _ if label.starts_with("consensus") || self.members.iter().filter(|other| *other == label).count() > 1 => {
-                bad_usage!("--members cannot hold `{label}` twice, or consensus itself")
+                bad_usage!("`--members` cannot hold `{label}` twice, or consensus itself")
             }
             "stepwise" => Ok(Member::Stepwise),
             "ridge" => Ok(Member::Ridge),
             "forest" => Ok(Member::Forest),
-            _ => methods::from_label(label).map(|(_, method)| Member::Other(method)),
+            _ => Ok(Member::Other(entry::from_label(STANDALONE, label)?.1)),
         };
         self.members.iter().map(|label| Ok((label.clone(), member(label)?))).collect()
     }
 
     /// The steps in time, if there are enough to use.
-    fn steps(job: &Job, network: &mut Network) -> Option<Steps> {
-        let layout = job.data.layout();
+    fn steps(task: &Task, network: &mut Network) -> Option<Steps> {
+        let layout = task.data.layout();
         let cause = match layout.design.series(&layout.samples) {
             Ok(series) if series.is_empty() => return None,
             Ok(series) if Steps::new(&series).count() >= FEWEST_TRANSITIONS => {
-                network.notes.push(format!("using the order of time in {} series", series.len()));
+                network.notes.push(Note::new(format!("using the order of time in {} series", series.len())));
                 return Some(Steps::new(&series));
             }
             Ok(_) => format!("there are fewer than {FEWEST_TRANSITIONS} steps"),
             Err(cause) => cause.to_string(),
         };
-        network.notes.push(format!("warning: time is not used: {cause}"));
+        network.notes.push(Note::warning(format!("time is not used: {cause}")));
         None
     }
 
-    fn knockouts(&self, job: &Job, network: &mut Network) -> Option<Knockouts> {
-        let design = &job.data.layout().design;
+    fn knockouts(&self, task: &Task, network: &mut Network) -> Option<Knockouts> {
+        let design = &task.data.layout().design;
         if design.perturbed.is_empty() || (design.is_guessed && self.no_screen) {
             return None;
         }
-        let knockouts = Some(Knockouts::new(job.data, &design.perturbed)).filter(|found| found.count() > 0)?;
+        let knockouts = Some(Knockouts::new(task.data, &design.perturbed)).filter(|found| found.count() > 0)?;
         let how =
-            if design.is_guessed { " in the ranking, as a knock-out screen (--no-screen ignores that)" } else { "" };
-        network.notes.push(format!("using the perturbations of {} regulators{how}", knockouts.count()));
+            if design.is_guessed { " in the ranking, as a knock-out screen (`--no-screen` ignores that)" } else { "" };
+        network.notes.push(Note::new(format!("using the perturbations of {} regulators{how}", knockouts.count())));
         Some(knockouts)
     }
 
     /// Every test of every pair that the data allow. Guessed perturbations were chosen by the values that they would be
     /// tested on, so they are not tested.
-    fn test(&self, time: Option<(&Steps, &Lagged)>, knockouts: Option<&Knockouts>, job: &Job) -> Result<Verdicts> {
-        let (data, context) = (job.data, &job.context.whole());
+    fn test(&self, time: Option<(&Steps, &Lagged)>, knockouts: Option<&Knockouts>, task: &Task) -> Result<Verdicts> {
+        let (data, context) = (task.data, &task.context.whole());
         let mut evidence = significance::Evidence::new(data);
         evidence.add_correlation(Correlation::Pearson, context)?;
         if !data.layout().ranks_follow_depth {
@@ -219,38 +218,47 @@ fn effect(edge: &Edge, lagged: Option<&Lagged>, knockouts: Option<&Knockouts>) -
     moved.or_else(|| lagged.map(|lagged| lagged.pair(regulator, target))).unwrap_or(0.0)
 }
 
+impl Consensus {
+    fn check(&self) -> Result<()> {
+        if self.members()?.is_empty() {
+            bad_usage!("`--members` needs at least one member");
+        }
+        Ok(())
+    }
+}
+
 impl Method for Consensus {
-    fn run(&self, job: &Job) -> Result<Network> {
-        let regulators = job.data.n_regulators();
-        let listed = Job { listed: Some(job.listed.unwrap_or(0)), ..*job }.directed_length()?;
+    fn run(&self, task: &Task) -> Result<Network> {
+        let regulators = task.data.n_regulators();
+        let listed = Task { listed: Some(task.listed.unwrap_or(0)), ..*task }.directed_length()?;
         let mut network = Network::default();
-        let steps = Self::steps(job, &mut network);
-        let lagged = steps.as_ref().map(|steps| Lagged::new(job.data, steps, job.context)).transpose()?;
+        let steps = Self::steps(task, &mut network);
+        let lagged = steps.as_ref().map(|steps| Lagged::new(task.data, steps, task.context)).transpose()?;
         let mut members = self.members()?;
         members.extend(lagged.is_some().then(|| ("lagged".into(), Member::Lagged)));
-        let panel = Panel::new(&members, lagged.as_ref(), job)?;
+        let panel = Panel::new(&members, lagged.as_ref(), task)?;
         network.record("trees", panel.forest.trees);
         network.record("selection_runs", panel.runs);
         let mut evidence = panel.run()?;
 
-        let knockouts = self.knockouts(job, &mut network);
-        let verdicts = self.test(steps.as_ref().zip(lagged.as_ref()), knockouts.as_ref(), job)?;
+        let knockouts = self.knockouts(task, &mut network);
+        let verdicts = self.test(steps.as_ref().zip(lagged.as_ref()), knockouts.as_ref(), task)?;
         let time_leads = verdicts.time_shows_edges;
         if lagged.is_some() && !time_leads {
             network
                 .notes
-                .push("time counts for little: no gene predicts another's next time point beyond chance".into());
+                .push(Note::new("time counts for little: no gene predicts another's next time point beyond chance"));
         }
         let mut scores = add_up(&members, &mut evidence, regulators, time_leads);
         // In a screen an edge shows in one sample, which no correlation can tell from chance.
-        if !job.data.layout().design.is_screen(job.data.n_samples()) {
+        if !task.data.layout().design.is_screen(task.data.n_samples()) {
             discount_chance(&mut scores, regulators, &verdicts, knockouts.as_ref());
         }
         favour_hubs(&mut scores, regulators, &evidence.fits, time_leads, &mut network);
         if let Some(knockouts) = &knockouts {
             weigh_by_effects(&mut scores, regulators, knockouts);
         }
-        let has_list = job.data.layout().regulators.is_some();
+        let has_list = task.data.layout().regulators.is_some();
         let ranking = cut::Ranking { scores: &scores, regulators, has_list, verdicts: &verdicts };
         let mut network = ranking.network(listed, network);
         for edge in &mut network.edges {
@@ -269,13 +277,6 @@ impl Method for Consensus {
         // `kept` is the last column.
         let kept = network.kept().unwrap_or_default().to_vec();
         Ok(network.with_numbers("q", pairs.iter().map(|&pair| verdicts.q_value(pair))).keeping(|row, _| kept[row]))
-    }
-
-    fn check(&self) -> Result<()> {
-        if self.members()?.is_empty() {
-            bad_usage!("--members needs at least one member");
-        }
-        Ok(())
     }
 
     /// The built-in members predict values, and leave ranks alone where those follow depth.

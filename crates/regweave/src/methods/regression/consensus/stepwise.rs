@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use crate::measure::Vectors;
 use crate::measure::conditional::Residuals;
 use crate::simd::{self, vectorised};
-use crate::{Context, Resampling, Result, linalg, random, stats};
+use crate::{Context, Result, linalg, random, stats};
 
 const STEPS: usize = 5;
 const SHARE_OF_REGULATORS: f64 = 0.3;
@@ -65,7 +65,7 @@ struct Run {
 impl Stepwise<'_> {
     fn draw(&self, number: usize, seed: u64) -> Run {
         let (mut stream, n_samples) = (random::stream(seed, self.purpose, number), self.predictors.gene(0).len());
-        let mut samples = Resampling::Subsample.draw(n_samples, &mut stream);
+        let mut samples = random::subsample(n_samples, &mut stream);
         if samples.len() > MOST_SAMPLES {
             samples = random::permutation(n_samples, &mut stream)[..MOST_SAMPLES].to_vec();
             samples.sort_unstable();
