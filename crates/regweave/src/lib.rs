@@ -32,7 +32,7 @@ pub mod methods;
 pub mod options;
 pub mod prepare;
 mod random;
-mod significance;
+pub mod significance;
 mod simd;
 pub mod simulate;
 mod spelling;

@@ -9,6 +9,11 @@ use crate::{Result, bad_input};
 
 type ReadRow = dyn Fn(usize, &mut [f64]) + Send + Sync;
 
+/// The number of unordered pairs that touch one of the first `regulators` of `genes`.
+pub(crate) fn count_pairs(regulators: usize, genes: usize) -> usize {
+    regulators * genes - regulators * (regulators + 1) / 2
+}
+
 /// All of an [`Expression`] but its values.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Layout {
@@ -123,7 +128,7 @@ impl Expression {
 
     /// The number of unordered pairs that touch a regulator.
     pub fn n_pairs(&self) -> usize {
-        crate::measure::count_pairs(self.n_regulators(), self.n_genes())
+        count_pairs(self.n_regulators(), self.n_genes())
     }
 
     /// The genes in the order of the file's rows.

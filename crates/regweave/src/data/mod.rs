@@ -9,6 +9,7 @@ mod sheet;
 mod table;
 
 pub use dependence::Dependence;
+pub(crate) use expression::count_pairs;
 pub use expression::{Expression, Layout};
 pub use network::{Column, ColumnValues, Edge, Network};
 pub use note::{Note, NoteKind};

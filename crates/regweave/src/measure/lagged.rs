@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Correlation, PairMeasure, Recipe, Scale, Vectors};
+use super::{Correlation, PairMeasure, Scale, Statistic, Vectors};
 use crate::data::{Design, Expression};
-use crate::significance::Effort;
+use crate::measure::Effort;
 use crate::simd::dot;
 use crate::{Context, Result, linalg};
 
@@ -31,7 +31,7 @@ impl Steps {
     }
 }
 
-impl Recipe for Steps {
+impl Statistic for Steps {
     fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>> {
         Ok(Box::new(Lagged::new(data, self, context)?))
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod conditional;
 mod correlation;
+mod effort;
 pub mod information;
 mod kendall;
 pub(crate) mod lagged;
@@ -11,19 +12,18 @@ mod rough;
 
 use std::ops::Range;
 
-pub use crate::significance::{Correction, Test};
 pub use conditional::{Conditional, conditional_information};
 pub use correlation::Correlation;
 pub(crate) use correlation::{Correlations, Vectors};
+pub(crate) use effort::Effort;
 pub use matrix::PairMatrix;
 
 use crate::data::Expression;
-use crate::significance::Effort;
 use crate::stats::{gaussian_correlation, gaussian_information};
 use crate::{Context, Result};
 
 /// How a measure is made, so that a null can make the same one on shuffled data.
-pub(crate) trait Recipe: Sync {
+pub(crate) trait Statistic: Sync {
     fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>>;
     /// Whether the measure sees how far out a value lies, and not only its rank or bin.
     fn sees_outliers(&self) -> bool;
@@ -31,7 +31,7 @@ pub(crate) trait Recipe: Sync {
     fn effort(&self) -> Effort;
 }
 
-impl Recipe for Correlation {
+impl Statistic for Correlation {
     fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>> {
         Correlation::measure(*self, data, context)
     }
@@ -43,11 +43,6 @@ impl Recipe for Correlation {
     fn effort(&self) -> Effort {
         if *self == Self::Kendall { Effort::COUNTS } else { Effort::PRODUCTS }
     }
-}
-
-/// The number of unordered pairs that touch one of the first `regulators` of `genes`.
-pub(crate) fn count_pairs(regulators: usize, genes: usize) -> usize {
-    regulators * genes - regulators * (regulators + 1) / 2
 }
 
 /// What the values of a measure are.

@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use petgraph::unionfind::UnionFind;
 
-use super::{PairMeasure, Scale, count_pairs};
+use super::{PairMeasure, Scale};
 use crate::context::blocks;
 use crate::data::Edge;
+use crate::data::count_pairs;
 use crate::simd::{self, vectorised};
 use crate::stats::ExactSum;
 use crate::top::{Top, edge_bytes};

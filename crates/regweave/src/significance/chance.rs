@@ -8,7 +8,7 @@ use super::tiers::{PairNull, Tiers};
 use super::{DEFAULT_RATE, Rule, nothing_significant};
 use crate::data::{Edge, Expression, Network};
 use crate::measure::pairs::{Pairs, Scorer};
-use crate::measure::{PairMeasure, Recipe, Scale};
+use crate::measure::{PairMeasure, Scale, Statistic};
 use crate::{Context, Result};
 
 /// Defaults consider at most this many pairs per gene when they set the level. Regulatory networks have fewer.
@@ -83,8 +83,13 @@ impl Chance {
     }
 
     /// As [`among`](Self::among), for the strongest pairs of a measure. A run in shards can be split here.
-    pub fn new(data: &Expression, measure: &dyn PairMeasure, recipe: &dyn Recipe, context: &Context) -> Result<Self> {
-        let mut null = PairNull::new(data, recipe, context)?;
+    pub fn new(
+        data: &Expression,
+        measure: &dyn PairMeasure,
+        statistic: &dyn Statistic,
+        context: &Context,
+    ) -> Result<Self> {
+        let mut null = PairNull::new(data, statistic, context)?;
         let most = PAIRS_PER_GENE * data.n_genes();
         // Pairs of heavy-tailed genes that could pass under no outcome must not crowd the others out of the list.
         let loosest = Rule::by_default(null.tests).level_for(most);

@@ -17,7 +17,7 @@ use super::{DEFAULT_DISCOUNT, Rule};
 use crate::data::Expression;
 use crate::measure::lagged::{Lagged, Steps};
 use crate::measure::pairs::Pairs;
-use crate::measure::{Correlation, Correlations, PairMeasure, Recipe};
+use crate::measure::{Correlation, Correlations, PairMeasure, Statistic};
 use crate::stats::gaussian_information;
 use crate::{Context, Result};
 
@@ -57,10 +57,10 @@ impl<'a> Evidence<'a> {
     /// Counts the tests of a correlation, and returns how it is graded for a pair.
     fn grader(
         &mut self,
-        recipe: &dyn Recipe,
+        statistic: &dyn Statistic,
         context: &Context,
     ) -> Result<impl Fn((usize, usize), f64) -> u16 + use<>> {
-        let mut null = PairNull::new(self.data, recipe, context)?;
+        let mut null = PairNull::new(self.data, statistic, context)?;
         null.resolve(Rule::by_default(null.tests).level_for(1))?;
         let directed_pairs = self.data.n_regulators() * (self.data.n_genes() - 1);
         self.tests += null.tests * directed_pairs as f64 / self.data.n_pairs() as f64;

@@ -28,7 +28,6 @@ mod triplets;
 pub(crate) use chance::{Chance, PAIRS_PER_GENE, information_after};
 pub(crate) use evidence::{Evidence, Verdicts};
 pub(crate) use moves::MoveNoise;
-pub(crate) use null::Effort;
 pub use test::{Correction, Test};
 pub(crate) use test::{MOST_SIGNIFICANT, Tested};
 pub(crate) use tiers::PairNull;

@@ -8,7 +8,7 @@ use super::tiers::PairNull;
 use super::{Rule, nothing_significant};
 use crate::data::{Edge, Expression, Network, Note};
 use crate::measure::pairs::{ByStrength, Pairs};
-use crate::measure::{Recipe, Scale};
+use crate::measure::{Scale, Statistic};
 use crate::options::{Choice, Options, SHARE};
 use crate::{Context, Result};
 
@@ -69,7 +69,7 @@ impl Test {
     pub(crate) fn all_pairs(
         &self,
         data: &Expression,
-        recipe: &dyn Recipe,
+        statistic: &dyn Statistic,
         shown: Scale,
         listed: Option<usize>,
         context: &Context,
@@ -78,7 +78,7 @@ impl Test {
             Some(count) => pairs.strongest(count.max(LEAST_TESTED), context),
             None => pairs.best(MOST_SIGNIFICANT, floor * (1.0 - 1e-9), &ByStrength, context),
         };
-        let mut tested = self.run(data, recipe, shown, &find, context)?;
+        let mut tested = self.run(data, statistic, shown, &find, context)?;
         if listed.is_none() && tested.network.edges.len() == MOST_SIGNIFICANT {
             tested
                 .network
@@ -92,12 +92,12 @@ impl Test {
     pub(crate) fn run(
         &self,
         data: &Expression,
-        recipe: &dyn Recipe,
+        statistic: &dyn Statistic,
         shown: Scale,
         find: &dyn Fn(Pairs, f64) -> Result<Vec<Edge>>,
         context: &Context,
     ) -> Result<Tested> {
-        let measure = recipe.measure(data, context)?;
+        let measure = statistic.measure(data, context)?;
         let (pairs, scale) = (Pairs::new(&*measure, data.n_regulators()), measure.scale());
         let find = |floor: f64| find(pairs, floor);
         let as_network = |mut edges: Vec<Edge>| {
@@ -113,8 +113,8 @@ impl Test {
         }
 
         let mut null = match self.correction {
-            Correction::None => PairNull::pooled(data, recipe, context)?,
-            _ => PairNull::new(data, recipe, context)?,
+            Correction::None => PairNull::pooled(data, statistic, context)?,
+            _ => PairNull::new(data, statistic, context)?,
         };
         let rule = Rule::plain(self.alpha, null.tests);
         let loosest = match self.correction {

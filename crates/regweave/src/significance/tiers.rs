@@ -7,9 +7,10 @@
 use super::Rule;
 use super::null::{Null, Order, Stage, Tail};
 use super::shuffle::Shuffler;
+use crate::data::count_pairs;
 use crate::data::{Edge, Expression};
 use crate::measure::pairs::{ByStrength, Pairs};
-use crate::measure::{Recipe, Scale, count_pairs};
+use crate::measure::{Scale, Statistic};
 use crate::top::Top;
 use crate::{Context, Result, random, simd, stats};
 
@@ -51,7 +52,13 @@ fn kurtosis(mut values: Vec<f64>, sees_outliers: bool) -> f64 {
 }
 
 /// One stage of the null among shuffled copies of `genes`.
-fn draw(genes: &[usize], shuffler: &Shuffler, recipe: &dyn Recipe, order: Order, context: &Context) -> Result<Stage> {
+fn draw(
+    genes: &[usize],
+    shuffler: &Shuffler,
+    statistic: &dyn Statistic,
+    order: Order,
+    context: &Context,
+) -> Result<Stage> {
     let Order { stage, draws, keep } = order;
     let copies = ((2.0 * draws).sqrt().ceil() as usize).min(MOST_COPIES);
     let per_round = copies * (copies - 1) / 2;
@@ -64,7 +71,7 @@ fn draw(genes: &[usize], shuffler: &Shuffler, recipe: &dyn Recipe, order: Order,
             waiting.extend(random::permutation(genes.len(), &mut stream).into_iter().map(|at| genes[at]));
         }
         let seed = random::derive(context.seed, &format!("null {stage} {round}"));
-        let measure = recipe.measure(&shuffler.copies(waiting.drain(..copies).collect(), seed), context)?;
+        let measure = statistic.measure(&shuffler.copies(waiting.drain(..copies).collect(), seed), context)?;
         scale = measure.scale();
         for edge in Pairs::new(&*measure, copies).best(keep, top.floor(), &ByStrength, context)? {
             top.offer(edge);
@@ -84,21 +91,21 @@ pub(crate) struct PairNull<'a> {
 }
 
 impl<'a> PairNull<'a> {
-    pub fn new(data: &Expression, recipe: &'a dyn Recipe, context: &Context<'a>) -> Result<Self> {
-        let kurtoses = data.map_genes(|_, values| kurtosis(values, recipe.sees_outliers()));
-        Self::in_tiers(data, &kurtoses, &bounds(data.n_samples()), recipe, context)
+    pub fn new(data: &Expression, statistic: &'a dyn Statistic, context: &Context<'a>) -> Result<Self> {
+        let kurtoses = data.map_genes(|_, values| kurtosis(values, statistic.sees_outliers()));
+        Self::in_tiers(data, &kurtoses, &bounds(data.n_samples()), statistic, context)
     }
 
     /// All pairs in one tier, for a level that holds for each pair on average.
-    pub(super) fn pooled(data: &Expression, recipe: &'a dyn Recipe, context: &Context<'a>) -> Result<Self> {
-        Self::in_tiers(data, &vec![0.0; data.n_genes()], &[], recipe, context)
+    pub(super) fn pooled(data: &Expression, statistic: &'a dyn Statistic, context: &Context<'a>) -> Result<Self> {
+        Self::in_tiers(data, &vec![0.0; data.n_genes()], &[], statistic, context)
     }
 
     fn in_tiers(
         data: &Expression,
         kurtoses: &[f64],
         bounds: &[f64],
-        recipe: &'a dyn Recipe,
+        statistic: &'a dyn Statistic,
         context: &Context<'a>,
     ) -> Result<Self> {
         let shuffler = Shuffler::new(data);
@@ -116,8 +123,9 @@ impl<'a> PairNull<'a> {
                 *tier += u8::from(kurtosis > bound);
             }
             let (shuffler, context) = (shuffler.clone(), context.inner());
-            let sampler = move |order| draw(&genes, &shuffler, recipe, order, &context);
-            all.nulls.push(Null::new(Box::new(sampler), recipe.effort().most_draws(pairs as f64, data.n_samples()))?);
+            let sampler = move |order| draw(&genes, &shuffler, statistic, order, &context);
+            all.nulls
+                .push(Null::new(Box::new(sampler), statistic.effort().most_draws(pairs as f64, data.n_samples()))?);
             all.tests += pairs as f64;
         }
         Ok(all)

@@ -12,8 +12,8 @@ use triplets::{EntropyTriplets, GaussianTriplets, Triplets};
 
 use super::{Correlation, PairMatrix, PairMeasure};
 use crate::data::Expression;
-use crate::options::{Choice, Options};
-use crate::significance::Effort;
+use crate::measure::Effort;
+use crate::options::{Choice, Options, Unused};
 use crate::{Context, Result, bad_usage};
 
 /// An estimator of mutual information.
@@ -45,6 +45,17 @@ impl Estimator {
             Self::Copula => Some(Correlation::Copula),
             _ => None,
         }
+    }
+
+    /// Adds the options of [`Tuning`] and [`Bins`] that this estimator does not read.
+    pub fn add_unused(self, unused: &mut Unused) {
+        let names: &[&str] = match self {
+            Self::Binned => &["spline_order", "neighbours", "kraskov"],
+            Self::Bspline => &["binning", "entropy", "neighbours", "kraskov"],
+            Self::Knn => &["bins", "binning", "entropy", "spline_order"],
+            _ => &["bins", "binning", "entropy", "spline_order", "neighbours", "kraskov"],
+        };
+        unused.add(names, &format!("with `--estimator {}`", self.name()));
     }
 
     /// How many values a null of this estimator may draw.

@@ -9,8 +9,9 @@ pub use wgcna::{Adjacency, Similarity, Wgcna};
 use super::{Method, Task};
 use crate::Result;
 use crate::data::Network;
-use crate::measure::{Correlation, Scale, Test};
+use crate::measure::{Correlation, Scale};
 use crate::options::Options;
+use crate::significance::Test;
 
 /// Co-expression with a hard threshold (Carter et al. 2004), which is given or comes from shuffled data.
 #[derive(Debug, Clone, Options)]

@@ -1,12 +1,14 @@
 //! The relevance network (Butte and Kohane 2000) and C3NET (Altay and Emmert-Streib 2010). Both stream tiles.
 
 use crate::data::{Expression, Network};
+use crate::measure::Effort;
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::Pairs;
-use crate::measure::{PairMeasure, Recipe, Scale, Test};
+use crate::measure::{PairMeasure, Scale, Statistic};
 use crate::methods::{Method, Task};
 use crate::options::Options;
-use crate::significance::{Effort, Tested};
+use crate::significance::Test;
+use crate::significance::Tested;
 use crate::top::Top;
 use crate::{Context, Result};
 
@@ -33,7 +35,7 @@ impl Rn {
     }
 }
 
-impl Recipe for Rn {
+impl Statistic for Rn {
     fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>> {
         self.estimator.pairs(&self.tuning, data, context)
     }

@@ -8,12 +8,13 @@ use super::graph::Graph;
 use super::orders::Orders;
 use super::{Pass, SMALLER_GRAPH};
 use crate::data::{Edge, Expression, Network, Note};
+use crate::measure::Effort;
 use crate::measure::information::Estimator;
 use crate::measure::information::binned::Binned;
 use crate::measure::pairs::{ByStrength, Pairs};
-use crate::measure::{Conditional, Correlations, PairMeasure, Recipe};
+use crate::measure::{Conditional, Correlations, PairMeasure, Statistic};
 use crate::methods::Task;
-use crate::significance::{Chance, Effort, information_after};
+use crate::significance::{Chance, information_after};
 use crate::{Context, Edges, Error, Result};
 
 /// The most pairs that may pass order 0.
@@ -44,7 +45,7 @@ impl Source {
     }
 }
 
-impl Recipe for Pass {
+impl Statistic for Pass {
     fn measure(&self, data: &Expression, context: &Context) -> Result<Box<dyn PairMeasure>> {
         Ok(match Source::new(self, data, context)? {
             Source::Gaussian(correlations) => Box::new(correlations),

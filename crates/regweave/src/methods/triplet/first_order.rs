@@ -7,10 +7,11 @@ use crate::data::{Edge, Network};
 use crate::measure::information::triplets::Triplets;
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::FEWER_GENES;
-use crate::measure::{Recipe, Scale, Test};
+use crate::measure::{Scale, Statistic};
 use crate::methods::{Method, Task};
 use crate::options::{Options, SHARE};
 use crate::significance::Chance;
+use crate::significance::Test;
 use crate::simd::{self, vectorised};
 use crate::top::{Top, edge_bytes};
 
@@ -111,8 +112,9 @@ impl Method for Cmi {
     fn run(&self, task: &Task) -> Result<Network> {
         let mut chance = None;
         if self.threshold.is_none() && self.alpha.is_none() {
-            let recipe = relevance(self.estimator, &self.tuning, &Test::default(), task.data);
-            chance = Some(Chance::new(task.data, &*recipe.measure(task.data, task.context)?, &recipe, task.context)?);
+            let statistic = relevance(self.estimator, &self.tuning, &Test::default(), task.data);
+            chance =
+                Some(Chance::new(task.data, &*statistic.measure(task.data, task.context)?, &statistic, task.context)?);
         }
         let threshold = match self.threshold {
             Some(threshold) => threshold,

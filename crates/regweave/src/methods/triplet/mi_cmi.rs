@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use super::{Sweep, Triplet, conditional_threshold, relevance, shuffled_threshold};
 use crate::Result;
 use crate::data::{Edge, Network};
-use crate::measure::Test;
 use crate::measure::information::{Estimator, Tuning};
 use crate::methods::{Method, Task};
 use crate::options::Options;
+use crate::significance::Test;
 
 /// MI-CMI: the relevance network, less the edges that a third gene explains, plus those that a third gene reveals.
 #[derive(Debug, Clone, Options)]

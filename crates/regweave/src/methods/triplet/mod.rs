@@ -12,10 +12,10 @@ pub use sa_clr::SaClr;
 
 use super::{Rn, Task};
 use crate::data::Expression;
-use crate::measure::Test;
 use crate::measure::information::triplets::Triplets;
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::FEWER_GENES;
+use crate::significance::Test;
 use crate::significance::shuffled_conditional_threshold;
 use crate::stats::{choose, critical_correlation, gaussian_information};
 use crate::top::Top;
