@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::measure::{Effort, Scale};
+use crate::measure::Scale;
 
 /// The first stage is all pairs of 200 genes, and keeps every value.
 const FIRST_DRAWS: f64 = 19_900.0;
