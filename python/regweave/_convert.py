@@ -15,24 +15,12 @@ from pandas.api.types import is_list_like, is_numeric_dtype
 from . import _core
 
 Path = str | os.PathLike[str]
+# A p-value of 0 has no logarithm. Files get the same floor.
+SMALLEST_P_VALUE = 1e-300
 
 
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
-
-
-def words(options: Mapping[str, Any]) -> list[str]:
-    """The command-line words for keyword options. None and False leave an option at its default."""
-    found = []
-    for name, value in options.items():
-        flag = "--" + name.rstrip("_").replace("_", "-")
-        if isinstance(value, bool | np.bool_) or value is None:
-            found += [flag] if value else []
-        elif is_path(value):
-            found.append(f"{flag}={os.fspath(value)}")
-        else:
-            found += [f"{flag}={item}" for item in (value if isinstance(value, Iterable) else [value])]
-    return found
 
 
 def _names(values: Any) -> list[str]:
@@ -54,11 +42,18 @@ def network(frame: pd.DataFrame) -> object:
     scores = np.asarray(cells.get("score", range(len(frame), 0, -1)), dtype=float)
     if not np.isfinite(scores).all():
         raise ValueError("the network has a score that is not a finite number")
-    scores = -np.log10(np.maximum(scores, 1e-300)) if columns["is_chance"] else scores
+    if columns["is_chance"]:
+        scores = -np.log10(np.maximum(scores, SMALLEST_P_VALUE))
     numbers, genes = pd.factorize(frame.iloc[:, [columns["source"], columns["target"]]].astype(str).to_numpy().ravel())
     directed = cells["directed"].astype(bool).tolist() if "directed" in cells else [True] * len(frame)
-    edges = list(zip(numbers[0::2].tolist(), numbers[1::2].tolist(), scores.tolist(), directed, strict=True))
-    return list(genes), edges, cells["kept"].astype(bool).tolist() if "kept" in cells else None
+    return {
+        "genes": list(genes),
+        "sources": numbers[0::2].tolist(),
+        "targets": numbers[1::2].tolist(),
+        "scores": scores.tolist(),
+        "directed": directed,
+        "kept": cells["kept"].astype(bool).tolist() if "kept" in cells else None,
+    }
 
 
 def _pairs(edges: Any) -> list[tuple[str, str]]:
@@ -76,12 +71,14 @@ def _symbols(names: Any) -> list[tuple[str, str]]:
     return _pairs(names.iloc[:, :2].to_numpy() if isinstance(names, pd.DataFrame) else names)
 
 
-def _sheet(frame: pd.DataFrame) -> tuple[list[str], list[tuple[str, list[str]]]]:
+def _sheet(frame: Any) -> dict[str, Any]:
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(f"`samples` must be a DataFrame or a path, not a {type(frame).__name__}")
     # In single-cell data `sample` is often the batch, and the index names the cells.
     if "sample" in frame and (frame["sample"].is_unique or frame.index.dtype.kind in "iu"):
         frame = frame.set_index("sample")
     columns = [(str(name), ["" if pd.isna(cell) else str(cell) for cell in cells]) for name, cells in frame.items()]
-    return _names(frame.index), columns
+    return {"samples": _names(frame.index), "columns": columns}
 
 
 def _list(names: Any) -> list[str]:
@@ -103,9 +100,13 @@ _LISTS = {
 
 def _matrix(values: Any) -> object:
     if hasattr(values, "tocsr"):
-        values = values if values.format in ("csr", "csc") else values.tocsc()
-        positions, numbers = values.indices.astype(np.int32, copy=False), values.data.astype(np.float64, copy=False)
-        return values.indptr.tolist(), positions, numbers, values.format == "csc"
+        compressed = values if values.format in ("csr", "csc") else values.tocsc()
+        return {
+            "starts": compressed.indptr.tolist(),
+            "positions": compressed.indices.astype(np.int32, copy=False),
+            "values": compressed.data.astype(np.float64, copy=False),
+            "by_gene": compressed.format == "csc",
+        }
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
     return values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)
@@ -124,26 +125,43 @@ def _frame_values(frame: Any) -> Any:
     return frame.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
-def _annotated(data: Any, options: dict[str, Any]) -> tuple[Any, Any]:
-    """The matrix and the gene names of an AnnData. Covariates, conditions and subjects come from its `obs`."""
-    layer, column = options.pop("layer", None), options.pop("name_column", None)
-    holder = data.raw if layer == "raw" and "raw" not in data.layers else data
-    if holder is None or (holder is data and layer is not None and layer not in data.layers):
-        raise ValueError(f"there is no layer `{layer}`. The layers are {list(data.layers)}")
-    values = holder.X if layer is None or holder is not data else data.layers[layer]
-    if values is None:
-        raise ValueError("this AnnData has no X. Choose a layer")
-    if column is not None:
-        if column not in holder.var:
-            raise ValueError(f"`var` has no column `{column}`. It has {list(holder.var)}")
-        options["names"] = holder.var[column]
+def _layer(adata: Any, layer: str | None) -> tuple[Any, Any]:
+    """The matrix of an AnnData's `layer`, and the table of its genes."""
+    if layer is None:
+        if adata.X is None:
+            raise ValueError("this AnnData has no X. Choose a layer")
+        return adata.X, adata.var
+    if layer in adata.layers:
+        return adata.layers[layer], adata.var
+    if layer == "raw" and adata.raw is not None:
+        return adata.raw.X, adata.raw.var
+    raise ValueError(f"there is no layer `{layer}`. The layers are {list(adata.layers)}")
+
+
+def _named_columns(options: Mapping[str, Any]) -> list[str]:
+    """The columns of the sample sheet that `covariates` and `where` name."""
     covariates = options.get("covariates")
-    wanted = covariates.split(",") if isinstance(covariates, str) else [] if covariates is None else list(covariates)
-    wanted += [condition.partition("=")[0].strip() for condition in options["where"]]
-    columns = [name for name in data.obs if name in wanted or str(name).lower() == "subject"]
-    if (wanted or columns) and options.get("samples") is None:
-        options["samples"] = data.obs[columns]
-    return values.to_memory() if hasattr(values, "to_memory") else values, holder.var_names
+    if covariates is None:
+        covariates = []
+    named = covariates.split(",") if isinstance(covariates, str) else list(covariates)
+    return named + [condition.partition("=")[0].strip() for condition in options["where"]]
+
+
+def _annotated(adata: Any, options: dict[str, Any]) -> tuple[Any, Any]:
+    """The matrix and the gene names of an AnnData. Its `var` and `obs` become the options `names` and `samples`."""
+    values, var = _layer(adata, options.pop("layer", None))
+    name_column = options.pop("name_column", None)
+    if name_column is not None:
+        if name_column not in var:
+            raise ValueError(f"`var` has no column `{name_column}`. It has {list(var)}")
+        options["names"] = var[name_column]
+    named = _named_columns(options)
+    columns = [name for name in adata.obs if name in named or str(name).lower() == "subject"]
+    if (named or columns) and options.get("samples") is None:
+        options["samples"] = adata.obs[columns]
+    if hasattr(values, "to_memory"):
+        values = values.to_memory()
+    return values, var.index
 
 
 def _conditions(where: Any) -> list[str]:
@@ -153,39 +171,53 @@ def _conditions(where: Any) -> list[str]:
     return [] if where is None else [where] if isinstance(where, str) else list(where)
 
 
-def arguments(data: Any, given: Mapping[str, Any]) -> tuple[list[str], object, dict[str, Any]]:
-    """The words, the data and the lists of a call. Samples are in the rows of any object."""
-    options = {**given, "where": _conditions(given.get("where"))}
-    genes = options.pop("gene_names", None)
+def _table(data: Any, gene_names: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """An object with samples in its rows."""
+    genes: Any = None
     samples: Any = None
-    if is_path(data):
-        table: object = os.fspath(data)
+    if isinstance(data, pd.DataFrame):
+        values, genes, samples = _frame_values(data), data.columns, data.index
+    elif hasattr(data, "var_names"):
+        values, genes = _annotated(data, options)
+        samples = data.obs_names
     else:
-        if isinstance(data, pd.DataFrame):
-            values, own, samples = _frame_values(data), data.columns, data.index
-        elif hasattr(data, "var_names"):
-            (values, own), samples = _annotated(data, options), data.obs_names
-        else:
-            values, own = data, None
-        values = values if hasattr(values, "tocsr") else np.asanyarray(values)
-        if values.ndim != 2:
-            raise ValueError(f"the data must have samples in rows and genes in columns, not the shape {values.shape}")
-        genes = next((names for names in (genes, own) if names is not None), range(values.shape[1]))
-        samples = range(values.shape[0]) if samples is None else samples
-        corner = str(getattr(samples, "name", None) or "")
-        table = type(data).__name__, _matrix(values), _names(genes), _names(samples), corner
-    known: dict[str, Any] = dict.fromkeys(_LISTS)
+        values = data if hasattr(data, "tocsr") else np.asanyarray(data)
+        if values.ndim == 0:
+            kinds = "a path, a DataFrame, an array, a sparse matrix or an AnnData"
+            raise TypeError(f"the data must be {kinds}, not a {type(data).__name__}")
+    if not hasattr(values, "tocsr"):
+        values = np.asanyarray(values)
+    if values.ndim != 2:
+        raise ValueError(f"the data must have samples in rows and genes in columns, not the shape {values.shape}")
+    if gene_names is not None:
+        genes = gene_names
+    return {
+        "kind": type(data).__name__,
+        "matrix": _matrix(values),
+        "genes": _names(range(values.shape[1]) if genes is None else genes),
+        "samples": _names(range(values.shape[0]) if samples is None else samples),
+        "heading": str(getattr(samples, "name", None) or ""),
+    }
+
+
+def arguments(data: Any, given: Mapping[str, Any]) -> tuple[dict[str, Any], object, dict[str, Any]]:
+    """The options of a call, its data, and those of its lists that are objects and not files."""
+    options = {**given, "where": _conditions(given.get("where"))}
+    gene_names = options.pop("gene_names", None)
+    if is_path(data) and gene_names is not None:
+        raise ValueError("`gene_names` has no effect on a file, which names its genes. Leave it out, or pass `names`")
+    table = os.fspath(data) if is_path(data) else _table(data, gene_names, options)
+    lists: dict[str, Any] = dict.fromkeys(_LISTS)
     for name, convert in _LISTS.items():
         if options.get(name) is not None and not is_path(options[name]):
-            known[name] = convert(options.pop(name))
-    return words(options), table, known
+            lists[name] = convert(options.pop(name))
+    return options, table, lists
 
 
-def warn(notes: Iterable[str]) -> None:
+def warn(messages: Iterable[str]) -> None:
     """Raise the summary's warnings, on behalf of the caller's caller."""
-    for note in notes:
-        if note.startswith("warning: "):
-            warnings.warn(note.removeprefix("warning: "), stacklevel=3)
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
 
 
 def truth(edges: Any) -> object:
@@ -195,5 +227,5 @@ def truth(edges: Any) -> object:
     if isinstance(edges, pd.DataFrame) and edges.shape[1] > 2:
         columns = _edge_columns(edges)
         absent = (edges.iloc[:, columns["third"]] == 0) & (columns["sign"] != columns["third"])
-        return _pairs(edges[~absent]), _pairs(edges[absent])
-    return _pairs(edges), []
+        return {"edges": _pairs(edges[~absent]), "absent": _pairs(edges[absent])}
+    return {"edges": _pairs(edges), "absent": []}

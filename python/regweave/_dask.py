@@ -12,11 +12,11 @@ SHARDS_PER_THREAD = 4
 MOST_SENDS = 3
 
 
-def _run_part(job: bytes, number: int, count: int, words: list[str]) -> bytes:
-    return _core.run_part(job, number, count, [*words, "--quiet"])
+def _run_part(job: bytes, number: int, count: int, limits: dict[str, Any]) -> bytes:
+    return _core.run_part(job, number, count, {"threads": 1, **limits, "quiet": True})
 
 
-def run_parts(client: Any, job: bytes, count: int | None, words: list[str]) -> list[bytes]:
+def run_parts(client: Any, job: bytes, count: int | None, limits: dict[str, Any]) -> list[bytes]:
     """The parts of `job`, in order. Each is fetched as it ends, so a worker that dies costs only its running shards."""
     from distributed import as_completed
 
@@ -29,7 +29,7 @@ def run_parts(client: Any, job: bytes, count: int | None, words: list[str]) -> l
         client.wait_for_workers(1)
         [data] = client.scatter([job], broadcast=True, hash=False)
         missing = [number for number in range(1, count + 1) if number not in parts]
-        numbers = {client.submit(_run_part, data, number, count, words, pure=False): number for number in missing}
+        numbers = {client.submit(_run_part, data, number, count, limits, pure=False): number for number in missing}
         try:
             for future in as_completed(numbers):
                 parts[numbers[future]] = future.result()

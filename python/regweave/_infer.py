@@ -53,8 +53,14 @@ def infer(
 
     Raises
     ------
+    TypeError
+        For an option that does not exist, or a value of the wrong type.
     ValueError
-        For bad data or options, with the command's message.
+        For data that cannot be used, a value out of range, or an option that would have no effect.
+    OSError
+        For a file that cannot be read or written.
+    MemoryError
+        For a job that would need more than `max_memory`.
     """
     if client is not None and checkpoint is not None:
         raise ValueError("checkpoint is for local runs, so it cannot go with client")
@@ -66,17 +72,17 @@ def infer(
         outcome = job.run(None if checkpoint is None else os.fspath(checkpoint))
     else:
         limits = {name: given[name] for name in ("threads", "max_memory", "max_work") if given.get(name)}
-        outcome = job.finish(_dask.run_parts(client, job.to_bytes(), shards, _convert.words({"threads": 1} | limits)))
-    _convert.warn(outcome.notes)
+        outcome = job.finish(_dask.run_parts(client, job.to_bytes(), shards, limits))
+    _convert.warn(outcome.warnings)
     return Network(outcome)
 
 
 def methods() -> pd.DataFrame:
     """The methods, each with its family, what it does and what to cite."""
-    return pd.DataFrame(_core.describe_methods(), columns=["method", "family", "summary", "cite"]).set_index("method")
+    return pd.DataFrame(_core.describe_methods()).set_index("method")
 
 
 def options(method: Method) -> pd.DataFrame:
     """The options of a method, each with the kind of its value, its choices, its default and its help."""
-    described = pd.DataFrame(_core.describe_options(method), columns=["option", "kind", "choices", "default", "help"])
+    described = pd.DataFrame(_core.describe_options(method))
     return described.set_index("option").rename(index={"lambda": "lambda_"})

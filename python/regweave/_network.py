@@ -33,7 +33,9 @@ class Network:
     def edges(self) -> pd.DataFrame:
         """The edge table, best edge first: source, target, score, sign, directed, and the method's own columns."""
         names = np.array([*self._outcome.genes, None], dtype=object)
-        columns = {name: names[values] if are_genes else values for name, values, are_genes in self._outcome.columns()}
+        columns = {}
+        for heading, column in self._outcome.columns():
+            columns[heading] = names[column["values"]] if column["are_genes"] else column["values"]
         return pd.DataFrame(columns, copy=False)
 
     @cached_property
@@ -50,7 +52,7 @@ class Network:
     @cached_property
     def gene_table(self) -> pd.DataFrame:
         """Each gene's degree and module; module 0 holds the genes without an edge."""
-        degrees, modules = self._outcome.structure()
+        degrees, modules = self._outcome.gene_table()
         table = pd.DataFrame({"degree": degrees, "module": modules}, index=pd.Index(self._outcome.genes, name="gene"))
         return table.loc[self.genes]
 
@@ -80,12 +82,12 @@ class Network:
 
     def write(self, path: Path, format: str | None = None) -> None:
         """Write the network as the command would, in `format` or by the file's ending, with its run record."""
-        self._outcome.write(_convert.words({"output": path, "format": format}))
+        self._outcome.write({"output": path, "format": format})
 
     def report(self, path: Path | None = None, truth: Any = None, **scoring: str) -> str | None:
         """Write the HTML report, or return it if there is no `path`. With `truth` it shows the accuracy."""
         reference = None if truth is None else _convert.truth(truth)
-        page = self._outcome.page(None if path is None else os.fspath(path), reference, _convert.words(scoring))
+        page = self._outcome.page(None if path is None else os.fspath(path), reference, scoring)
         return page if path is None else None
 
     def __len__(self) -> int:

@@ -23,8 +23,8 @@ def evaluate(network: Any, truth: Any, *, convention: str | None = None, pairs: 
         given: object = network._outcome
     else:
         given = _convert.network(network) if isinstance(network, pd.DataFrame) else os.fspath(network)
-    words = _convert.words({"convention": convention, "pairs": pairs})
-    scores: dict[str, Any] = json.loads(_core.evaluate(given, _convert.truth(truth), words))
+    scoring = {"convention": convention, "pairs": pairs}
+    scores: dict[str, Any] = json.loads(_core.evaluate(given, _convert.truth(truth), scoring))
     return scores
 
 
@@ -44,38 +44,37 @@ def _by_sample(values: Any, genes: list[str], samples: list[str]) -> pd.DataFram
 
 def simulate(genes: int = 100, samples: int = 100, **options: Any) -> Simulated:
     """Make a network and data from it, with the options of `regweave simulate`, such as `kind` and `seed`."""
-    words = _convert.words({"genes": genes, "samples": samples, **options})
-    values, names, rows, edges, regulators, columns = _core.simulate(words)
-    sheet = pd.DataFrame(dict(columns), index=rows) if columns else None
-    truth = pd.DataFrame(edges, columns=["regulator", "target"])
-    return Simulated(_by_sample(values, names, rows), truth, regulators, sheet)
+    made = _core.simulate({"genes": genes, "samples": samples, **options})
+    expression = _by_sample(made["values"], made["genes"], made["samples"])
+    truth = pd.DataFrame(made["truth"], columns=["regulator", "target"])
+    sheet = pd.DataFrame(dict(made["sheet"]), index=made["samples"]) if made["sheet"] else None
+    return Simulated(expression, truth, made["regulators"], sheet)
 
 
 def prepare(data: Any, **options: Any) -> pd.DataFrame:
     """The transformed, filtered and corrected data, with samples in rows. `attrs["notes"]` says what was done."""
-    values, genes, samples, notes = _core.prepare(*_convert.arguments(data, options))
-    frame = _by_sample(values, genes, samples)
-    frame.attrs["notes"] = notes
-    _convert.warn(notes)
+    levels = _core.prepare(*_convert.arguments(data, options))
+    frame = _by_sample(levels["values"], levels["genes"], levels["samples"])
+    frame.attrs["notes"] = levels["notes"]
+    _convert.warn(levels["warnings"])
     return frame
 
 
-def _matrix(data: Any, options: dict[str, Any]) -> pd.DataFrame:
-    values, genes = _core.matrix(*_convert.arguments(data, options))
-    return _by_sample(values, genes, genes)
+def _square(matrix: dict[str, Any]) -> pd.DataFrame:
+    return _by_sample(matrix["values"], matrix["genes"], matrix["genes"])
 
 
 def correlation(data: Any, kind: str = "pearson", **options: Any) -> pd.DataFrame:
     """The correlations of all genes, once prepared: "pearson", "spearman", "copula", "kendall" or "bicor"."""
-    return _matrix(data, {"correlation": kind, **options})
+    return _square(_core.correlation(*_convert.arguments(data, {"kind": kind, **options})))
 
 
 def mutual_information(data: Any, estimator: str = "gaussian", **options: Any) -> pd.DataFrame:
     """The mutual information of all genes, once prepared, in nats. The diagonal is 0, and no value is below that."""
-    return _matrix(data, {"estimator": estimator, **options})
+    return _square(_core.mutual_information(*_convert.arguments(data, {"estimator": estimator, **options})))
 
 
 def pmi(data: Any, x: Any, y: Any, given: Iterable[Any] = (), *, measure: str = "pmi", **options: Any) -> float:
     """The part mutual information of genes `x` and `y` given others, in nats; or "cmi" or "cmi2" as `measure`."""
-    genes = [str(gene) for gene in (x, y, *([given] if isinstance(given, str) else given))]
-    return _core.conditional(*_convert.arguments(data, {"measure": measure, **options}), genes)
+    others = [given] if isinstance(given, str) else [str(gene) for gene in given]
+    return _core.conditional(*_convert.arguments(data, {"measure": measure, **options}), (str(x), str(y)), others)

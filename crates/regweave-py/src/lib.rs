@@ -1,10 +1,16 @@
-//! The compiled part of the Python package. Options arrive as command-line words, so Python has the command's
-//! defaults, checks and messages.
+//! The compiled part of the Python package: a thin layer over `regweave-job`. Options arrive as a dict.
 
 mod data;
-mod inference;
+mod errors;
+mod evaluation;
+mod job;
+mod measures;
+mod outcome;
+mod registry;
 mod running;
-mod tools;
+mod settings;
+mod simulation;
+mod truth;
 
 use pyo3::prelude::*;
 
@@ -17,11 +23,19 @@ fn main(arguments: Vec<std::ffi::OsString>) -> u8 {
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::inference::{Job, Outcome, describe_methods, describe_options, run_part};
+    use super::evaluation::{edge_columns, evaluate};
+    #[pymodule_export]
+    use super::job::{Job, run_part};
     #[pymodule_export]
     use super::main;
     #[pymodule_export]
-    use super::tools::{conditional, edge_columns, evaluate, matrix, prepare, simulate};
+    use super::measures::{conditional, correlation, mutual_information, prepare};
+    #[pymodule_export]
+    use super::outcome::Outcome;
+    #[pymodule_export]
+    use super::registry::{describe_methods, describe_options};
+    #[pymodule_export]
+    use super::simulation::simulate;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

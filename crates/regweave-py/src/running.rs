@@ -1,24 +1,24 @@
 //! Running work away from the interpreter, while its thread watches for Ctrl-C and shows progress.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use rayon::ThreadPool;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use regweave::{Context, Monitor};
+use regweave_cli::fault;
 use regweave_cli::progress::Stage;
-use regweave_cli::resources::Resources;
+use regweave_job::Resources;
 
+use crate::errors::exception;
+
+/// Ctrl-C seems to act at once.
 const POLL_EVERY: Duration = Duration::from_millis(50);
+/// Quick calls show nothing, and a notebook is not flooded.
 const SHOW_EVERY: Duration = Duration::from_secs(1);
-
-pub fn value_error(error: regweave::Error) -> PyErr {
-    PyValueError::new_err(error.to_string())
-}
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -26,15 +26,20 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// This process's threads. A forked child inherits a pool without its threads, and so needs one of its own.
 fn pool() -> PyResult<&'static ThreadPool> {
-    static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
-    let mut known = lock(&POOL);
-    if let Some((_, pool)) = known.filter(|(process, _)| *process == std::process::id()) {
+    static POOL_OF_PROCESS: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
+    let mut known = lock(&POOL_OF_PROCESS);
+    if let Some((process, pool)) = *known
+        && process == std::process::id()
+    {
         return Ok(pool);
     }
-    let pool = rayon::ThreadPoolBuilder::new().build().map_err(|cause| PyRuntimeError::new_err(cause.to_string()))?;
-    Ok(known.insert((std::process::id(), Box::leak(Box::new(pool)))).1)
+    let pool = ThreadPoolBuilder::new().build().map_err(std::io::Error::other)?;
+    let pool = Box::leak(Box::new(pool));
+    *known = Some((std::process::id(), pool));
+    Ok(pool)
 }
 
+/// What the work and the interpreter's thread share.
 struct Watch {
     stage: Mutex<Stage>,
     cancelled: AtomicBool,
@@ -54,13 +59,24 @@ impl Monitor for Watch {
     }
 }
 
-/// Overwrites the line of progress on `sys.stderr`, which a notebook shows too.
-fn show(python: Python, line: &str) {
-    let _ = python.import("sys").and_then(|sys| {
-        let stream = sys.getattr("stderr")?;
-        stream.call_method1("write", (format!("\r{line:<72}\r"),))?;
-        stream.call_method0("flush")
-    });
+/// The line of progress on `sys.stderr`, which a notebook shows too.
+struct ProgressLine {
+    last_shown: Instant,
+    is_on_screen: bool,
+}
+
+impl ProgressLine {
+    fn overwrite(&mut self, python: Python, line: &str) {
+        let write = || {
+            let stream = python.import("sys")?.getattr("stderr")?;
+            stream.call_method1("write", (format!("\r{line:<72}\r"),))?;
+            stream.call_method0("flush")
+        };
+        // A closed standard error is no reason to fail.
+        let _ = write();
+        self.last_shown = Instant::now();
+        self.is_on_screen = true;
+    }
 }
 
 /// Runs `work` without the GIL. A signal stops it, and a panic becomes a `RuntimeError`.
@@ -69,32 +85,37 @@ pub fn run<T: Send>(
     resources: &Resources,
     work: impl FnOnce(&Context) -> regweave::Result<T> + Send,
 ) -> PyResult<T> {
-    let (watch, pool) =
-        (&Watch { stage: Mutex::new(Stage::new("working", 0)), cancelled: AtomicBool::new(false) }, pool()?);
-    let (mut last_shown, mut has_shown) = (Instant::now(), false);
+    let pool = pool()?;
+    let watch = &Watch { stage: Mutex::new(Stage::new("working", 0)), cancelled: AtomicBool::new(false) };
+    let mut progress = ProgressLine { last_shown: Instant::now(), is_on_screen: false };
+    let mut poll = |python: Python| {
+        if !resources.quiet && progress.last_shown.elapsed() > SHOW_EVERY {
+            let line = lock(&watch.stage).describe();
+            progress.overwrite(python, &line);
+        }
+        python.check_signals().inspect_err(|_| watch.cancelled.store(true, Ordering::Relaxed))
+    };
     let result = python.detach(|| {
         let (sender, receiver) = channel();
         pool.in_place_scope(|scope| {
-            scope.spawn(move |_| _ = sender.send(catch_unwind(AssertUnwindSafe(|| resources.run(watch, work)))));
+            scope.spawn(move |_| _ = sender.send(fault::catch(|| resources.run(watch, work))));
             loop {
                 match receiver.recv_timeout(POLL_EVERY) {
-                    Ok(Ok(result)) => return result.map_err(value_error),
-                    Ok(Err(payload)) => return Err(PyRuntimeError::new_err(regweave_cli::panic_message(&*payload))),
+                    Ok(Ok(result)) => return result.map_err(exception),
+                    Ok(Err(fault)) => return Err(PyRuntimeError::new_err(fault)),
+                    Err(RecvTimeoutError::Timeout) => Python::attach(&mut poll)?,
                     Err(RecvTimeoutError::Disconnected) => return Err(PyRuntimeError::new_err("the worker vanished")),
-                    Err(RecvTimeoutError::Timeout) => Python::attach(|python| {
-                        if !resources.quiet && last_shown.elapsed() > SHOW_EVERY {
-                            let line = lock(&watch.stage).describe();
-                            show(python, &line);
-                            (last_shown, has_shown) = (Instant::now(), true);
-                        }
-                        python.check_signals().inspect_err(|_| watch.cancelled.store(true, Ordering::Relaxed))
-                    })?,
                 }
             }
         })
     });
-    if has_shown {
-        show(python, "");
+    if progress.is_on_screen {
+        progress.overwrite(python, "");
     }
     result
+}
+
+/// The same for work that has no options of running, and shows no progress.
+pub fn run_quietly<T: Send>(python: Python, work: impl FnOnce() -> regweave::Result<T> + Send) -> PyResult<T> {
+    run(python, &Resources { quiet: true, ..Resources::default() }, |_| work())
 }

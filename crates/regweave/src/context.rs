@@ -8,9 +8,10 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Error, Result};
 
-/// The default limit, in estimated CPU seconds, on a step whose cost explodes with the density of the data.
+/// The default limit, in estimated CPU seconds, on a step whose cost explodes with the density of the data. Such an
+/// estimate can be far too low, so the limit is a quarter of an hour.
 const COMBINATORIAL_LIMIT: f64 = 900.0;
-/// The default limit on any other step.
+/// The default limit on any other step: a day.
 const STEADY_LIMIT: f64 = 86_400.0;
 
 /// Follows a run's progress, and can stop it.
@@ -27,7 +28,8 @@ pub trait Monitor: Sync {
 
 impl Monitor for () {}
 
-/// Decides where the expensive step of a method runs: in shards, from checkpoints, or from finished shards.
+/// Decides where the expensive step of a method runs: in shards, from checkpoints, or from finished shards. The crate
+/// `regweave-job` implements it.
 pub trait Splitter: Sync {
     /// True for the first caller only: a run is split at one step.
     fn claim(&self) -> bool;
@@ -83,7 +85,8 @@ impl Context<'_> {
         }
     }
 
-    pub(crate) fn check_cancelled(&self) -> Result<()> {
+    /// Gives [`Error::Stopped`] if the user has asked to stop. [`map`](Self::map) does this by itself.
+    pub fn check_cancelled(&self) -> Result<()> {
         if self.monitor.cancelled() { Err(Error::Stopped) } else { Ok(()) }
     }
 
@@ -101,8 +104,8 @@ impl Context<'_> {
         self.check_seconds(count * nanos / 1e9, COMBINATORIAL_LIMIT, &what, advice)
     }
 
-    /// Refuses a step of predictable cost if it is past the work limit.
-    pub(crate) fn check_work(&self, nanos: f64, what: &str, advice: &str) -> Result<()> {
+    /// Refuses `what` if its cost, in nanoseconds on one thread, is past the work limit.
+    pub fn check_work(&self, nanos: f64, what: &str, advice: &str) -> Result<()> {
         self.check_seconds(nanos / 1e9, STEADY_LIMIT, what, advice)
     }
 
@@ -143,8 +146,9 @@ impl Context<'_> {
         on_workers(units.len(), &work)
     }
 
-    /// The results of `step` for every unit, in order. Each worker has one scratch value.
-    pub(crate) fn map<S: Send, T: Send>(
+    /// The results of `step` for every unit, in order. The steps run in parallel, show as the progress of `stage`, and
+    /// can be cancelled. Each worker has one value from `scratch` to work in.
+    pub fn map<S: Send, T: Send>(
         &self,
         stage: &str,
         units: Range<usize>,
@@ -154,9 +158,8 @@ impl Context<'_> {
         let mut slots: Vec<Option<T>> = units.clone().map(|_| None).collect();
         let first = units.start;
         let start = || (scratch(), Vec::new());
-        for (_, done) in
-            self.fold(stage, units, start, |(scratch, done), unit| done.push((unit, step(scratch, unit))))?
-        {
+        let workers = self.fold(stage, units, start, |(scratch, done), unit| done.push((unit, step(scratch, unit))))?;
+        for (_, done) in workers {
             for (unit, result) in done {
                 slots[unit - first] = Some(result);
             }
@@ -164,8 +167,9 @@ impl Context<'_> {
         Ok(slots.into_iter().flatten().collect())
     }
 
-    /// The results of `piece` on consecutive ranges that cover `0..units`: one range, unless the run is split here.
-    pub(crate) fn split<T: Serialize + DeserializeOwned>(
+    /// The results of `piece` on consecutive ranges that cover `0..units`: one range, unless the run is split here into
+    /// shards or checkpoints. Only the first such call of a run is split. The network must not depend on the ranges.
+    pub fn split<T: Serialize + DeserializeOwned>(
         &self,
         units: usize,
         piece: impl Fn(Range<usize>) -> Result<T>,

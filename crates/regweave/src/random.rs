@@ -28,8 +28,11 @@ pub(crate) fn normal(stream: &mut Stream) -> f64 {
 
 /// A standard normal draw for the thing that `name` names, wherever it stands.
 pub(crate) fn normal_of(seed: u64, purpose: &str, name: &str) -> f64 {
-    let bits = derive(derive(seed, purpose), name) >> 12;
-    crate::stats::normal_quantile((bits as f64 + 0.5) / (1u64 << 52) as f64)
+    // A float holds this many bits and a half exactly, so the uniform draw is never 0 or 1.
+    const BITS: u32 = 52;
+    let bits = derive(derive(seed, purpose), name) >> (u64::BITS - BITS);
+    let uniform = (bits as f64 + 0.5) / (1u64 << BITS) as f64;
+    crate::stats::normal_quantile(uniform)
 }
 
 /// The numbers below `count` in random order.

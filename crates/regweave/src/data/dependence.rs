@@ -1,3 +1,5 @@
+//! How the samples depend on each other: units, and the memory of time series.
+
 use serde::{Deserialize, Serialize};
 
 /// How the samples depend on each other. The default is independent samples.
@@ -28,6 +30,8 @@ impl Dependence {
         if self.units.is_empty() {
             return 1.0;
         }
+        // Each unit counts for its size over its design effect. Two series with lag-one correlation r count for
+        // (1 - r²) / (1 + r²) of their length; here r² is scaled by the share of units that follow another.
         let in_units: f64 = self.units.iter().map(|unit| unit.len() as f64 / self.design_effect(unit.len())).sum();
         let steps: usize = self.series.iter().map(|series| series.len() - 1).sum();
         let shared = self.memory.powi(2) * steps as f64 / self.units.len() as f64;

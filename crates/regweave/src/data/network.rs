@@ -1,56 +1,14 @@
-use super::note::Note;
-use std::cmp::Ordering;
+//! What a method gives: scored edges, with columns of its own.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// A scored link between two genes, which are numbered as in [`Network::genes`].
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Edge {
-    /// The regulator, if the edge is directed.
-    pub source: u32,
-    /// The regulated gene, if the edge is directed.
-    pub target: u32,
-    /// Finite; higher is better.
-    pub score: f64,
-    /// 1 for activation, -1 for repression, 0 if unknown.
-    pub sign: i8,
-    /// Whether the edge points from source to target.
-    pub directed: bool,
-}
+use super::edge::Edge;
+use super::note::Note;
 
-impl Edge {
-    /// An undirected edge of unknown sign.
-    pub fn between(source: usize, target: usize, score: f64) -> Self {
-        Self { source: source as u32, target: target as u32, score, sign: 0, directed: false }
-    }
-
-    /// A directed edge of unknown sign.
-    pub fn arrow(source: usize, target: usize, score: f64) -> Self {
-        Self { directed: true, ..Self::between(source, target, score) }
-    }
-
-    /// The same edge with the sign of `value`.
-    pub fn signed(self, value: f64) -> Self {
-        Self { sign: i8::from(value > 0.0) - i8::from(value < 0.0), ..self }
-    }
-
-    /// The source and the target.
-    pub fn ends(&self) -> (usize, usize) {
-        (self.source as usize, self.target as usize)
-    }
-
-    /// The two ends, the lower number first.
-    pub fn pair(&self) -> (u32, u32) {
-        (self.source.min(self.target), self.source.max(self.target))
-    }
-
-    /// The one tie rule: higher scores first, then by gene number, which follows the names.
-    pub(crate) fn rank(&self, other: &Self) -> Ordering {
-        other.score.total_cmp(&self.score).then_with(|| (self.source, self.target).cmp(&(other.source, other.target)))
-    }
-}
+/// The heading of the column that marks a method's own edges.
+const KEPT: &str = "kept";
 
 /// A method's own column of the edge table.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -88,33 +46,39 @@ pub struct Network {
 }
 
 impl Network {
-    pub(crate) fn of(edges: Vec<Edge>) -> Self {
+    /// A network of `edges`. [`infer`](crate::infer()) adds the names of the genes.
+    pub fn of(edges: Vec<Edge>) -> Self {
         Self { edges, ..Self::default() }
     }
 
-    pub(crate) fn with_numbers(mut self, name: &str, values: impl IntoIterator<Item = f64>) -> Self {
+    /// Adds a column of finite numbers, one per edge.
+    pub fn with_numbers(mut self, name: &str, values: impl IntoIterator<Item = f64>) -> Self {
         self.columns.push(Column { name: name.into(), values: ColumnValues::Numbers(values.into_iter().collect()) });
         self
     }
 
-    pub(crate) fn with_flags(mut self, name: &str, values: impl IntoIterator<Item = bool>) -> Self {
+    /// Adds a column of yes or no, one per edge.
+    pub fn with_flags(mut self, name: &str, values: impl IntoIterator<Item = bool>) -> Self {
         self.columns.push(Column { name: name.into(), values: ColumnValues::Flags(values.into_iter().collect()) });
         self
     }
 
-    pub(crate) fn with_genes(mut self, name: &str, values: impl IntoIterator<Item = Option<u32>>) -> Self {
+    /// Adds a column that can name a third gene for each edge.
+    pub fn with_genes(mut self, name: &str, values: impl IntoIterator<Item = Option<u32>>) -> Self {
         self.columns.push(Column { name: name.into(), values: ColumnValues::Genes(values.into_iter().collect()) });
         self
     }
 
-    /// Adds the `kept` column: whether the method itself holds each edge to be part of the network.
+    /// Adds the `kept` column: whether the method itself holds each edge to be part of the network. `keep` gets each
+    /// edge's row, and the edge.
     pub fn keeping(mut self, keep: impl Fn(usize, &Edge) -> bool) -> Self {
         let kept: Vec<bool> = self.edges.iter().enumerate().map(|(at, edge)| keep(at, edge)).collect();
-        self.columns.retain(|column| column.name != "kept");
-        self.with_flags("kept", kept)
+        self.columns.retain(|column| column.name != KEPT);
+        self.with_flags(KEPT, kept)
     }
 
-    pub(crate) fn record(&mut self, name: &str, value: impl Serialize) {
+    /// Adds a figure to the diagnostics.
+    pub fn record(&mut self, name: &str, value: impl Serialize) {
         self.diagnostics.insert(name.into(), serde_json::to_value(value).unwrap_or_default());
     }
 
@@ -133,7 +97,7 @@ impl Network {
 
     /// Per edge, whether the method kept it; `None` for a method that only ranks.
     pub fn kept(&self) -> Option<&[bool]> {
-        match self.column("kept")? {
+        match self.column(KEPT)? {
             ColumnValues::Flags(values) => Some(values),
             _ => None,
         }
@@ -162,27 +126,38 @@ impl Network {
 
     /// Puts the best edges first; tied edges keep their order.
     pub fn sort(&mut self) {
-        if !self.edges.is_sorted_by(|a, b| a.score >= b.score) {
-            let mut order: Vec<(f64, usize)> = self.edges.iter().map(|edge| edge.score).zip(0..).collect();
-            order.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-            self.select(&order.into_iter().map(|(_, at)| at).collect::<Vec<_>>());
+        if self.edges.is_sorted_by(|a, b| a.score >= b.score) {
+            return;
         }
+        let mut scored_rows: Vec<(f64, usize)> = self.edges.iter().map(|edge| edge.score).zip(0..).collect();
+        scored_rows.par_sort_unstable_by(|(score, row), (other_score, other_row)| {
+            other_score.total_cmp(score).then(row.cmp(other_row))
+        });
+        let order: Vec<usize> = scored_rows.into_iter().map(|(_, row)| row).collect();
+        self.select(&order);
     }
 
     /// Lowers the scores of edges that were not kept to below those of all that were. Their order stays.
     pub(crate) fn rank_kept_first(&mut self) {
+        // Enough to break the tie, and too little to show in a score's leading digits.
+        const JUST_BELOW: f64 = 1.0 - 1e-12;
         self.sort();
-        let least = self.kept_edges().last().map_or(f64::MAX, |edge| edge.score);
-        let kept = self.kept().map(<[bool]>::to_vec).unwrap_or_default();
-        for (edge, _) in self.edges.iter_mut().zip(kept).filter(|(_, kept)| !kept) {
-            edge.score = edge.score.min(least * (1.0 - 1e-12));
+        let Some(kept) = self.kept().map(<[bool]>::to_vec) else { return };
+        let lowest_kept = self.kept_edges().last().map_or(f64::MAX, |edge| edge.score);
+        for (edge, is_kept) in self.edges.iter_mut().zip(kept) {
+            if !is_kept {
+                edge.score = edge.score.min(lowest_kept * JUST_BELOW);
+            }
         }
     }
 
     /// Drops the edges that the method did not keep.
     pub(crate) fn drop_unkept(&mut self) {
-        if let Some(kept) = self.kept().filter(|kept| kept.contains(&false)) {
-            self.select(&(0..kept.len()).filter(|&at| kept[at]).collect::<Vec<_>>());
+        if let Some(kept) = self.kept()
+            && kept.contains(&false)
+        {
+            let rows: Vec<usize> = (0..kept.len()).filter(|&row| kept[row]).collect();
+            self.select(&rows);
         }
     }
 

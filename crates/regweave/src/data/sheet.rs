@@ -1,3 +1,5 @@
+//! What is known of the samples: the sheet as text, and the design that follows from it.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

@@ -1,0 +1,102 @@
+//! A matrix that stores only its values that are not zero.
+
+use crate::{Result, bad_input};
+
+/// A matrix in compressed sparse rows.
+#[derive(Debug, Clone)]
+pub struct Sparse {
+    starts: Vec<usize>,
+    columns: Vec<u32>,
+    values: Vec<f64>,
+    width: usize,
+}
+
+impl Sparse {
+    /// Row `i` holds `values[starts[i]..starts[i + 1]]`, at those `columns`. Repeated positions add up.
+    pub fn new(starts: Vec<usize>, columns: Vec<u32>, values: Vec<f64>, width: usize) -> Result<Self> {
+        let rows_cover_values =
+            starts.first() == Some(&0) && starts.is_sorted() && starts.last() == Some(&values.len());
+        let columns_fit = columns.len() == values.len() && columns.iter().all(|&column| (column as usize) < width);
+        if !rows_cover_values || !columns_fit {
+            bad_input!("the sparse matrix is damaged: its positions do not fit its shape");
+        }
+        Ok(Self { starts, columns, values, width })
+    }
+
+    /// Sorts `(row, column, value)` entries into rows, by counting.
+    ///
+    /// # Panics
+    /// If an entry lies outside the shape.
+    pub fn from_entries(entries: impl Iterator<Item = (u32, u32, f64)> + Clone, height: usize, width: usize) -> Self {
+        // Callers hand in nested iterators, which `for_each` runs as nested loops and `for` does not.
+        let mut starts = vec![0; height + 1];
+        entries.clone().for_each(|(row, _, _)| starts[row as usize + 1] += 1);
+        for row in 0..height {
+            starts[row + 1] += starts[row];
+        }
+        let mut columns = vec![0; starts[height]];
+        let mut values = vec![0.0; starts[height]];
+        let mut next_free = starts.clone();
+        entries.for_each(|(row, column, value)| {
+            let at = &mut next_free[row as usize];
+            columns[*at] = column;
+            values[*at] = value;
+            *at += 1;
+        });
+        Self { starts, columns, values, width }
+    }
+
+    /// The positions and values of one row.
+    pub fn row(&self, row: usize) -> (&[u32], &[f64]) {
+        let range = self.starts[row]..self.starts[row + 1];
+        (&self.columns[range.clone()], &self.values[range])
+    }
+
+    /// The number of rows.
+    pub fn height(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Copies one row into `out`, which is as long as a row.
+    pub(super) fn read(&self, row: usize, out: &mut [f64]) {
+        out.fill(0.0);
+        let (columns, values) = self.row(row);
+        for (&column, value) in columns.iter().zip(values) {
+            out[column as usize] += value;
+        }
+    }
+
+    pub(super) fn transposed(&self) -> Self {
+        let entries = (0..self.height()).flat_map(|row| {
+            let (columns, values) = self.row(row);
+            columns.iter().zip(values).map(move |(&column, &value)| (column, row as u32, value))
+        });
+        Self::from_entries(entries, self.width, self.height())
+    }
+
+    /// Only the columns that are `chosen`, which has one entry per column.
+    pub(super) fn with_columns(&self, chosen: &[bool]) -> Self {
+        let mut kept = Self { starts: vec![0], columns: Vec::new(), values: Vec::new(), width: 0 };
+        let mut new_columns = Vec::new();
+        for &is_chosen in chosen {
+            new_columns.push(kept.width as u32);
+            kept.width += usize::from(is_chosen);
+        }
+        for row in 0..self.height() {
+            let (columns, values) = self.row(row);
+            for (&column, &value) in columns.iter().zip(values) {
+                if chosen[column as usize] {
+                    kept.columns.push(new_columns[column as usize]);
+                    kept.values.push(value);
+                }
+            }
+            kept.starts.push(kept.values.len());
+        }
+        kept
+    }
+}

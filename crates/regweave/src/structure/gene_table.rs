@@ -1,0 +1,26 @@
+//! Each gene's place in a network.
+
+use super::degrees::{degrees, pairs};
+use super::louvain::modules;
+use crate::data::Network;
+
+/// Each gene's place in a network, by gene number.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct GeneTable {
+    /// The number of its neighbours.
+    pub degrees: Vec<usize>,
+    /// Its module, as [`modules`] numbers them.
+    pub modules: Vec<usize>,
+}
+
+impl GeneTable {
+    /// The table of `network`.
+    pub fn of(network: &Network) -> Self {
+        let n_genes = network.genes.len();
+        Self {
+            degrees: degrees(n_genes, network.kept_edges()),
+            modules: modules(n_genes, &pairs(network.kept_edges())),
+        }
+    }
+}
