@@ -4,7 +4,7 @@ use std::path::Path;
 
 use regweave::data::Network;
 use regweave::evaluate::{Scoring, Truth};
-use regweave::{Context, DEFAULT_LENGTH, Result};
+use regweave::{Context, DEFAULT_LENGTH, Edges, Result};
 use regweave_report::Shown;
 use serde_json::json;
 
@@ -21,8 +21,8 @@ pub struct Outcome {
 impl Outcome {
     /// Whether this is a ranking that was cut short without the user asking.
     pub(crate) fn is_cut_by_default(&self) -> bool {
-        let lists_all = self.record.options.get("edges").is_some_and(|edges| edges == "all");
-        let is_default = !lists_all && !self.record.has_chosen_cut();
+        let is_default =
+            self.record.request().is_some_and(|request| request.edges == Edges::Own && request.min_score.is_none());
         is_default && self.network.kept().is_none() && self.network.edges.len() == DEFAULT_LENGTH
     }
 

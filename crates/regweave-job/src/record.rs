@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use regweave::Spelling;
 use regweave::data::Note;
-use regweave::options::Settings;
+use regweave::options::{self, Options, Settings};
 use regweave::prepare::{Check, SetAside};
+use regweave::{Request, Spelling};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -70,10 +70,13 @@ impl Record {
         self.options.get("seed")?.as_u64()
     }
 
-    /// Whether the user chose where the list ends, with `--edges M` or `--min-score`.
-    pub fn has_chosen_cut(&self) -> bool {
-        let has_count = self.options.get("edges").is_some_and(|edges| edges != "own" && edges != "all");
-        has_count || self.options.get("min_score").is_some_and(Value::is_number)
+    /// What was asked of the method, unless the record does not say.
+    pub fn request(&self) -> Option<Request> {
+        let mut request = Request::default();
+        let own = self.options.iter().filter(|(name, _)| request.has_option(name));
+        let settings: Settings = own.map(|(name, value)| (name, value.clone().into())).collect();
+        options::restore(&mut request, &settings).ok()?;
+        Some(request)
     }
 
     pub(crate) fn add_options(&mut self, settings: &Settings) {

@@ -80,7 +80,7 @@ function drawAccuracy(networks, direction) {
     chart(holder, key, `${key.toUpperCase()} by number of edges`, { text: "edges", type: "log", dtick: 1 }, { text: key.toUpperCase() }, curves("edges", key));
   }
   const counts = (network) => {
-    const own = [...network.classes.slice(0, network.own)];
+    const own = networkRows(network).map((edge) => network.classes[edge]);
     return CLASSES.map((_, kind) => own.filter((digit) => Number(digit) === kind).length);
   };
   const bars = networks.map((network) => ({ type: "bar", name: plain(network.label), x: CLASSES, y: counts(network) }));

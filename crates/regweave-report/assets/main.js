@@ -109,7 +109,7 @@ async function show() {
 function compareNetworks() {
   const pairsOf = (network) => {
     const pair = (edge) => JSON.stringify([network.genes[network.source[edge]], network.genes[network.target[edge]]].sort());
-    return new Set(upTo(Math.min(network.own, network.source.length)).map(pair));
+    return new Set(networkRows(network).map(pair));
   };
   const pairs = networks.map(pairsOf);
   const overlap = (a, b) => {

@@ -28,7 +28,7 @@ function overview(network, count) {
 
 // One gene in the middle of its best neighbours, with the edges among them.
 function neighbourhood(network, gene) {
-  const inNetwork = upTo(Math.min(network.source.length, network.own));
+  const inNetwork = networkRows(network);
   const other = (edge) => network.source[edge] + network.target[edge] - gene;
   let own = inNetwork.filter((edge) => touches(network, edge, gene));
   const isBelowCut = own.length === 0;

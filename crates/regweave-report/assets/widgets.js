@@ -8,6 +8,8 @@ const ROWS_PER_PAGE = 100;
 
 const byId = (id) => document.getElementById(id);
 const upTo = (count) => Array.from({ length: count }, (_, at) => at);
+// The rows of the listed edges that count as the network.
+const networkRows = (network) => upTo(network.counts.length).filter((edge) => network.counts[edge] === "1");
 const whole = (count) => count.toLocaleString("en-US");
 
 // Plotly reads tags and entities in any text that it shows.

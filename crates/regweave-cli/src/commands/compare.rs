@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use regweave::data::EDGES_PER_GENE;
 use regweave::evaluate::{Truth, evaluate};
 use regweave::options::command_line::Arguments;
-use regweave::structure::{self, EDGES_PER_GENE};
-use regweave::{Context, Edges, Request, Result, Spelling};
+use regweave::{Context, Edges, Request, Result, Spelling, structure};
 use regweave_io::write::{check_destination, write_rows};
 use regweave_job::{
     Data, Input, Job, Objects, Outcome, PreparedJob, PriorFiles, Reference, Resources, Source, prepare_together,
@@ -66,27 +66,24 @@ impl Run {
     /// With `has_truth`, all pairs are ranked unless a cut was asked for.
     fn new(entrant: &Entrant, mut job: PreparedJob, has_truth: bool, context: &Context) -> Result<Self> {
         let request = &entrant.job.request;
-        let is_uncut = request.edges == Edges::Own && !request.connect && request.min_score.is_none();
-        if is_uncut && has_truth && job.data.n_pairs() <= MOST_RANKED {
+        if !request.chooses_cut() && has_truth && job.data.n_pairs() <= MOST_RANKED {
             job = job.with_request(Request { edges: Edges::All, ..request.clone() });
         }
         let started = Instant::now();
         let mut outcome = job.run(context)?;
         let seconds = started.elapsed().as_secs_f64();
-        // A ranking needs a cut to have a size.
-        let cut = match request.edges {
-            Edges::Best(count) => Some(count),
-            _ if request.min_score.is_some() => None,
-            _ => outcome.network.kept().is_none().then_some(EDGES_PER_GENE * job.data.n_genes()),
+        // Scores at the cut are those of the kept edges, so the network is marked as kept. Methods are compared at the
+        // same size if one is asked for, whatever their own tests say.
+        let in_network: Vec<bool> = outcome.network.membership().collect();
+        outcome.network = match request.edges {
+            Edges::Best(count) => outcome.network.keeping(|row, _| row < count),
+            _ => outcome.network.keeping(|row, _| in_network[row]),
         };
-        if let Some(cut) = cut {
-            outcome.network = outcome.network.keeping(|row, _| row < cut);
-        }
         Ok(Self { label: entrant.label.clone(), outcome, seconds })
     }
 
     fn pairs(&self) -> HashSet<(u32, u32)> {
-        structure::pairs(self.outcome.network.kept_edges()).into_iter().collect()
+        structure::pairs(self.outcome.network.network_edges()).into_iter().collect()
     }
 }
 
@@ -111,7 +108,7 @@ impl Compare {
         for (run, own_pairs) in runs.iter().zip(&all_pairs) {
             let network = &run.outcome.network;
             let mut row =
-                vec![run.label.clone(), format!("{:.3}", run.seconds), network.kept_edges().count().to_string()];
+                vec![run.label.clone(), format!("{:.3}", run.seconds), network.network_edges().count().to_string()];
             if let Some(truth) = truth {
                 let found = evaluate(network, truth, &self.reference.scoring)?;
                 let scores = &found.undirected;

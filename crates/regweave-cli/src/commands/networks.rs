@@ -35,11 +35,12 @@ pub fn read_networks(paths: &[PathBuf]) -> Result<Vec<StoredNetwork>> {
     let mut all = Vec::new();
     let mut genes = BTreeSet::new();
     for path in paths {
-        let network = read_network(path)?;
+        let mut network = read_network(path)?;
         let record = own_record(path);
         genes.extend(network.genes.iter().cloned());
         if let Some(record) = &record {
             genes.extend(record.genes.iter().cloned());
+            network.has_chosen_cut = record.request().is_some_and(|request| request.chooses_cut());
         }
         all.push(StoredNetwork { name: path.display().to_string(), network, record });
     }

@@ -15,7 +15,7 @@ pub use dependence::Dependence;
 pub use edge::Edge;
 pub(crate) use expression::count_pairs;
 pub use expression::{Expression, Layout};
-pub use network::{Column, ColumnValues, Network};
+pub use network::{Column, ColumnValues, EDGES_PER_GENE, Network};
 pub use note::{Note, NoteKind};
 pub use prior::{Prior, Priors};
 pub(crate) use sheet::Replicates;

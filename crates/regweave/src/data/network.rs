@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 use super::edge::Edge;
 use super::note::Note;
 
+/// How many edges per gene count as the network of a method that only ranks. The true networks of the DREAM
+/// challenges have about two.
+pub const EDGES_PER_GENE: usize = 3;
 /// The heading of the column that marks a method's own edges.
 const KEPT: &str = "kept";
 
@@ -43,6 +46,9 @@ pub struct Network {
     pub diagnostics: Map<String, Value>,
     /// Sentences for the summary.
     pub notes: Vec<Note>,
+    /// Whether the user chose which edges are listed, by their number, their score or a spanning tree.
+    #[serde(default)]
+    pub has_chosen_cut: bool,
 }
 
 impl Network {
@@ -103,7 +109,23 @@ impl Network {
         }
     }
 
-    /// The edges that the method kept, or all of them if it only ranks.
+    /// Per edge, whether it counts as the network. This is the one definition: the summary, degrees, modules, the report,
+    /// comparisons and the votes of resamples all follow it.
+    ///
+    /// If the method decides its own edges, those that it kept count. A ranking counts whole if the user chose its cut,
+    /// and otherwise with its best [`EDGES_PER_GENE`] for each gene.
+    pub fn membership(&self) -> impl Iterator<Item = bool> {
+        let kept = self.kept();
+        let of_ranking = if self.has_chosen_cut { usize::MAX } else { EDGES_PER_GENE * self.genes.len() };
+        (0..self.edges.len()).map(move |row| kept.map_or(row < of_ranking, |kept| kept[row]))
+    }
+
+    /// The edges that count as the network, by [`membership`](Self::membership).
+    pub fn network_edges(&self) -> impl Iterator<Item = &Edge> {
+        self.edges.iter().zip(self.membership()).filter_map(|(edge, counts)| counts.then_some(edge))
+    }
+
+    /// The edges that are not marked as rejected: those that the method kept, or all of a ranking.
     pub fn kept_edges(&self) -> impl Iterator<Item = &Edge> {
         let kept = self.kept();
         self.edges.iter().enumerate().filter(move |&(at, _)| kept.is_none_or(|kept| kept[at])).map(|(_, edge)| edge)

@@ -49,6 +49,7 @@ pub(super) fn cut(
     } else {
         network.truncate(length);
     }
+    network.has_chosen_cut = request.chooses_cut();
     let caveat = if is_ranking { "; this method only ranks, and tests no edge" } else { "" };
     network.notes.push(Note::new(format!("cut: {description}{caveat}")));
     Ok(())

@@ -5,10 +5,9 @@ use std::sync::OnceLock;
 use rand::RngExt;
 
 use super::listing::list;
-use crate::data::{Design, Expression, Replicates};
+use crate::data::{Design, EDGES_PER_GENE, Expression, Replicates};
 use crate::methods::{Edges, Method, Request, Resampling, Votes};
 use crate::random::{self, Stream};
-use crate::structure::EDGES_PER_GENE;
 use crate::{Context, Result};
 
 /// Fewer series or units would give only a few different resamples.
@@ -111,8 +110,10 @@ pub(super) fn vote(
             ..context.inner()
         };
         let drawn = draw(data, &groups, request.resampling, &mut random::stream(context.seed, "resamples", resample));
-        let network = list(method, &drawn, &of_each, &inner)?;
-        Ok(Votes::of(network.kept_edges().take(length.unwrap_or(usize::MAX))))
+        let mut network = list(method, &drawn, &of_each, &inner)?;
+        network.has_chosen_cut = of_each.chooses_cut();
+        // A method may list more than it was asked for.
+        Ok(Votes::of(network.network_edges().take(length.unwrap_or(usize::MAX))))
     };
 
     let parts = context.split(resamples, |share| {

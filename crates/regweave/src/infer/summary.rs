@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::data::{Expression, Network, Note, NoteKind};
+use crate::data::{EDGES_PER_GENE, Expression, Network, Note, NoteKind};
 use crate::methods::Method;
 use crate::{examples, structure};
 
@@ -54,8 +54,8 @@ pub(super) fn housekeeping(network: &Network) -> Option<Note> {
 
 /// Adds the network's size, density and range of degrees to its notes and its diagnostics.
 pub(super) fn describe_size(network: &mut Network, data: &Expression) {
-    let edges = network.kept_edges().count();
-    let degrees = structure::degrees(network.genes.len(), network.kept_edges());
+    let edges = network.network_edges().count();
+    let degrees = structure::degrees(network.genes.len(), network.network_edges());
     let least = degrees.iter().min().copied().unwrap_or(0);
     let most = degrees.iter().max().copied().unwrap_or(0);
     let connected = degrees.iter().filter(|&&degree| degree > 0).count();
@@ -70,8 +70,12 @@ pub(super) fn describe_size(network: &mut Network, data: &Expression) {
         "network: {edges} edges on {connected} genes, density {density:.2e}, degrees {least} to {most}"
     )));
     let others = network.edges.len() - edges;
-    if others > 0 {
+    if others > 0 && network.kept().is_some() {
         network.notes.push(Note::new(format!("the other {others} rows are marked `kept` 0")));
+    } else if others > 0 {
+        network.notes.push(Note::new(format!(
+            "those are the best {EDGES_PER_GENE} per gene, which stand for a ranking in degrees and modules; the other {others} rows follow them. `--edges M` chooses the cut"
+        )));
     }
     let size = json!({ "edges": edges, "genes": connected, "density": density, "degrees": [least, most] });
     network.record("network", size);

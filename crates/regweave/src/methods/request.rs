@@ -82,6 +82,11 @@ impl Request {
         Self { edges, ..Self::default() }
     }
 
+    /// Whether the user chose which edges are listed, so that all of a ranking's count as the network.
+    pub fn chooses_cut(&self) -> bool {
+        matches!(self.edges, Edges::Best(_)) || self.min_score.is_some() || self.connect
+    }
+
     fn check(&self) -> Result<()> {
         if self.edges == Edges::Best(0) {
             bad_usage!("`--edges` must be at least 1");

@@ -15,12 +15,12 @@ pub struct GeneTable {
 }
 
 impl GeneTable {
-    /// The table of `network`.
+    /// The table of the edges that [count as the network](Network::membership).
     pub fn of(network: &Network) -> Self {
         let n_genes = network.genes.len();
         Self {
-            degrees: degrees(n_genes, network.kept_edges()),
-            modules: modules(n_genes, &pairs(network.kept_edges())),
+            degrees: degrees(n_genes, network.network_edges()),
+            modules: modules(n_genes, &pairs(network.network_edges())),
         }
     }
 }

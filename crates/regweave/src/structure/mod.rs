@@ -9,6 +9,3 @@ pub use degrees::{degrees, pairs};
 pub use gene_table::GeneTable;
 pub use layout::layout;
 pub use louvain::modules;
-
-/// How many edges per gene stand for the network of a method that only ranks.
-pub const EDGES_PER_GENE: usize = 3;
