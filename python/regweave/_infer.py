@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def infer(
     data: Any,
-    method: Method = "spca",
+    method: Method = "consensus",
     *,
     regulators: Path | Iterable[str] | None = None,
     edges: int | Literal["all", "own"] | None = None,
@@ -37,7 +37,7 @@ def infer(
     data
         A path; or a DataFrame, array, SciPy sparse matrix or AnnData, with samples in rows.
     method
-        One of `regweave.methods()`. "consensus" is the most accurate.
+        One of `regweave.methods()`. The default is the most accurate.
     regulators
         The genes that may regulate others, or a file of them.
     edges

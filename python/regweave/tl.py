@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def network(
     adata: Any,
-    method: Method = "spca",
+    method: Method = "consensus",
     *,
     layer: str | None = None,
     mask_var: Any = None,

@@ -81,7 +81,7 @@ def test_the_scanpy_style_call(demo):
     assert data.varp["regweave"][tuple(data.var_names.get_indexer([best.source, best.target]))] == best.score
     assert data.var["regweave_module"][best.source] == data.var["regweave_module"][best.target]
     data.write_h5ad("out.h5ad")
-    assert anndata.read_h5ad("out.h5ad").uns["regweave"]["params"]["orders"] == 1000
+    assert anndata.read_h5ad("out.h5ad").uns["regweave"]["params"]["method"] == "consensus"
 
 
 def test_evaluate_matches_scikit_learn():
@@ -173,10 +173,10 @@ def test_doubtful_input_warns(demo):
 
 
 def test_the_check_of_the_samples_is_in_the_record(demo):
-    sound = regweave.infer(demo)
+    sound = regweave.infer(demo, "spca")
     assert sound.record["model"]["weighted_down"] == [] and sound.record["model"]["values"] == "logged"
     demo.loc["S7"] += np.random.default_rng(1).normal(0, 20, demo.shape[1])
-    flawed = regweave.infer(demo)
+    flawed = regweave.infer(demo, "spca")
     assert [name for name, _ in flawed.record["model"]["weighted_down"]] == ["S7"] and "S7" in str(flawed)
     pairs = [set(zip(found.edges["source"], found.edges["target"], strict=True)) for found in (sound, flawed)]
     assert len(pairs[0] & pairs[1]) > 0.85 * len(pairs[0] | pairs[1])
@@ -190,7 +190,8 @@ def test_samples_and_genes_are_chosen_from_an_h5ad_as_from_its_object(demo):
     words = ["--where", "kind=T cell", "--where", "kind=NK", "--exclude-genes", "out.txt", "--remove-components", 1]
     done = run("infer", "spca", "in.h5ad", *words)
     assert "keeps 100 of 150 samples" in done.stderr and "count 25 units" in done.stderr
-    network = regweave.infer(data, where={"kind": ["T cell", "NK"]}, exclude_genes=["G1*", "G2"], remove_components=1)
+    options = {"where": {"kind": ["T cell", "NK"]}, "exclude_genes": ["G1*", "G2"], "remove_components": 1}
+    network = regweave.infer(data, "spca", **options)
     network.write("net.tsv")
     assert Path("net.tsv").read_text() == done.stdout and len(network.genes) == 48
     assert list(regweave.prepare(data, where="kind=B").index) == list(demo.index[1::3])
