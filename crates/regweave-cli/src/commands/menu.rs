@@ -81,6 +81,8 @@ pub fn declare(arguments: &[OsString]) -> Command {
         .before_help(EXAMPLES)
         .display_order(0)
         .subcommand_required(true)
+        // An unknown name gets through, so that the registry can say which method is meant.
+        .allow_external_subcommands(true)
         .arg_required_else_help(true)
         .subcommand_value_name("METHOD")
         .subcommand_help_heading("Methods");

@@ -1,8 +1,16 @@
 //! A method's name and description, and how one is made from settings.
 
 use super::method::Method;
+use crate::error::closest;
 use crate::options::{self, Settings};
 use crate::{Result, bad_usage};
+
+/// Programs that users may ask for by name, and what does their job here.
+const OTHER_PROGRAMS: [(&str, &str); 3] = [
+    ("genie3", "Use `forest`, which is GENIE3's method"),
+    ("grnboost2", "Use `forest`, which ranks regulators by tree ensembles too, or `consensus`"),
+    ("genenet", "Use `ggm`, which is GeneNet's method"),
+];
 
 /// A method as the command and Python know it.
 #[derive(Debug, Clone, Copy)]
@@ -47,6 +55,13 @@ pub(super) fn find<'a>(entries: &'a [Entry], name: &str) -> Result<&'a Entry> {
         return Ok(entry);
     }
     let names: Vec<&str> = entries.iter().map(|entry| entry.name).collect();
+    let lower_case = name.to_lowercase();
+    if let Some((_, ours)) = OTHER_PROGRAMS.iter().find(|(theirs, _)| *theirs == lower_case) {
+        bad_usage!("there is no method `{name}`. {ours}");
+    }
+    if let Some(similar) = closest(&lower_case, names.iter().copied()) {
+        bad_usage!("there is no method `{name}`. Did you mean `{similar}`?");
+    }
     bad_usage!("there is no method `{name}`. The methods are {}", names.join(", "))
 }
 
