@@ -46,7 +46,7 @@ impl Edge {
     }
 
     /// The one tie rule: higher scores first, then by gene number, which follows the names.
-    pub(crate) fn rank(&self, other: &Self) -> Ordering {
+    pub fn rank(&self, other: &Self) -> Ordering {
         other.score.total_cmp(&self.score).then_with(|| (self.source, self.target).cmp(&(other.source, other.target)))
     }
 }

@@ -33,6 +33,16 @@ pub enum ColumnValues {
     Genes(Vec<Option<u32>>),
 }
 
+impl ColumnValues {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Numbers(values) => values.len(),
+            Self::Flags(values) => values.len(),
+            Self::Genes(values) => values.len(),
+        }
+    }
+}
+
 /// Scored edges, best first, with their extra columns and the method's diagnostics.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Network {

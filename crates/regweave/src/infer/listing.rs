@@ -2,7 +2,7 @@
 
 use crate::data::{Expression, Network};
 use crate::methods::{DEFAULT_LENGTH, Edges, Method, Request, Task};
-use crate::{Context, Result};
+use crate::{Context, Result, bad_input};
 
 /// A spanning tree is taken from at least this many of the best pairs: all pairs of up to 1,000 genes.
 const SPANNING_LENGTH: usize = 500_000;
@@ -32,7 +32,7 @@ pub(super) fn list(method: &dyn Method, data: &Expression, request: &Request, co
         priors: &request.priors,
     };
     loop {
-        let network = tidy(method.run(&task)?, data);
+        let network = tidy(method.run(&task)?, data)?;
         let (Edges::Own, Some(min_score), Some(length)) = (request.edges, request.min_score, task.listed) else {
             return Ok(network);
         };
@@ -44,14 +44,31 @@ pub(super) fn list(method: &dyn Method, data: &Expression, request: &Request, co
     }
 }
 
+/// Refuses a network that breaks the rules of [`Method::run`], as a method from outside the library might.
+fn check(network: &Network, data: &Expression) -> Result<()> {
+    for edge in &network.edges {
+        let (source, target) = edge.ends();
+        let regulator = if edge.directed { source } else { source.min(target) };
+        let has_sound_ends = source != target && source.max(target) < data.n_genes() && regulator < data.n_regulators();
+        if !has_sound_ends || !edge.score.is_finite() {
+            bad_input!("the method gave {edge:?}, but an edge needs a finite score, a regulator and another gene");
+        }
+    }
+    if let Some(column) = network.columns.iter().find(|column| column.values.len() != network.edges.len()) {
+        bad_input!("the method's column `{}` does not have one value for each edge", column.name);
+    }
+    Ok(())
+}
+
 /// Names the genes, puts the best edge first, and points each edge between a regulator and another gene away from
 /// the regulator.
-pub(super) fn tidy(mut network: Network, data: &Expression) -> Network {
+pub(super) fn tidy(mut network: Network, data: &Expression) -> Result<Network> {
+    check(&network, data)?;
     network.genes = data.genes().to_vec();
     for edge in network.edges.iter_mut().filter(|edge| !edge.directed) {
         (edge.source, edge.target) = edge.pair();
         edge.directed = edge.target as usize >= data.n_regulators();
     }
     network.sort();
-    network
+    Ok(network)
 }

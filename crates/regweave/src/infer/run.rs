@@ -36,7 +36,7 @@ pub fn infer(method: &dyn Method, data: &Expression, request: &Request, context:
         None => None,
     };
     let mut network = match votes.as_ref().and_then(|votes| method.consolidate(votes, data)) {
-        Some(network) => tidy(network, data),
+        Some(network) => tidy(network, data)?,
         None => list(method, data, request, context)?,
     };
 
