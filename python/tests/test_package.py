@@ -1,6 +1,8 @@
 """The Python interface."""
 
 import ast
+import errno
+import json
 import multiprocessing
 import os
 import pickle
@@ -48,17 +50,75 @@ def test_every_kind_of_data_gives_the_same(demo):
         assert regweave.infer(data).edges.equals(expected)
 
 
-def test_errors_are_the_commands(demo):
-    with pytest.raises(ValueError, match="must be a whole number from 1"):
-        regweave.infer(demo, orders=0)
-    with pytest.raises(ValueError, match="--epsilon"):
-        regweave.infer(demo, epsilom=0.1)
-    with pytest.raises(ValueError, match="is a gene of the table"):
-        regweave.infer(demo, regulators=["absent"])
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"orders": 0}, ValueError, "`orders` must be a whole number from 1 to 1000000, not '0'"),
+        ({"orders": -1}, ValueError, "`orders` must be a whole number from 1"),
+        ({"epsilon": [0.1, np.nan]}, ValueError, "`epsilon` must be a number of at least 0, not 'NaN'"),
+        ({"min_score": np.inf}, ValueError, "`min_score` must be a number"),
+        ({"criterion": "best"}, ValueError, "`criterion` must be one of mpmi, apmi, mw"),
+        ({"bins": 5}, ValueError, '`bins` has no effect with `estimator="gaussian"`'),
+        ({"regulators": ["absent"]}, ValueError, "is a gene of the table"),
+        ({"max_work": 1e-9}, ValueError, "raise `max_work`"),
+        ({"epsilom": 0.1}, TypeError, "no option `epsilom` here. Did you mean `epsilon`"),
+        ({"groupby": None}, TypeError, "no option `groupby`"),
+        ({"orders": 2.5}, TypeError, "`orders` must be a whole number"),
+        ({"orders": [1, 2]}, TypeError, "`orders` must be a whole number"),
+        ({"stable": "yes"}, TypeError, "`stable` must be true or false"),
+        ({"max_order": {"a": 1}}, TypeError, "`max_order` cannot be a dict"),
+        ({"samples": ["S1"]}, TypeError, "`samples` must be a DataFrame"),
+        ({"regulators": "absent.txt"}, FileNotFoundError, "absent.txt: cannot be read"),
+        ({"max_memory": "1K"}, MemoryError, "raise `max_memory`"),
+    ],
+)
+def test_a_bad_option_raises_what_fits_in_the_words_of_python(options, error, message, demo):
+    with pytest.raises(error, match=message) as raised:
+        regweave.infer(demo, "spca", **options)
+    assert type(raised.value) is error and "--" not in str(raised.value)
+
+
+def test_bad_data_and_destinations_raise_what_fits(demo):
     with pytest.raises(ValueError, match="column label does not hold numbers"):
         regweave.infer(demo.assign(label="x"))
     with pytest.raises(ValueError, match="do not fit"):
         regweave.infer(demo.to_numpy(), gene_names=["one"])
+    with pytest.raises(TypeError, match="not a dict"):
+        regweave.infer({"G1": [1, 2]})
+    with pytest.raises(ValueError, match="Use `forest`"):
+        regweave.infer(demo, "genie3")
+    network = regweave.infer(demo, "clr")
+    with pytest.raises(FileNotFoundError):
+        network.write("absent/net.tsv")
+    with pytest.raises(ValueError, match="`pairs` has no effect without `truth`"):
+        network.report(pairs="all")
+    if Path("/dev/full").exists():
+        with pytest.raises(OSError) as raised:
+            network.write("/dev/full")
+        assert raised.value.errno == errno.ENOSPC
+
+
+def test_options_may_be_numpy_values_and_the_summary_spells_them_for_python(demo):
+    plain = regweave.infer(demo, "pca-pmi", epsilon=[0.5, 0.25], max_order=1, stable=True)
+    given = {"epsilon": np.array([0.5, 0.25], np.float32), "max_order": np.int64(1), "stable": np.True_}
+    assert regweave.infer(demo, "pca-pmi", **given).record["options"] == plain.record["options"]
+    assert "`values` overrules this" in str(plain) and "--" not in str(plain)
+
+
+def test_the_record_is_that_of_the_command():
+    run("infer", "bn", DEMO / "expression.tsv", "--forbidden", DEMO / "truth.tsv", "-o", "net.tsv")
+    expected = json.loads(Path("net.tsv.json").read_text())
+    found = regweave.infer(DEMO / "expression.tsv", "bn", forbidden=DEMO / "truth.tsv").record
+    assert found["options"] == expected["options"] and found["options"]["forbidden"] == str(DEMO / "truth.tsv")
+    assert found["diagnostics"] == expected["diagnostics"]
+
+
+def test_the_gene_table_of_a_ranking_is_that_of_the_command(demo):
+    for edges in ("own", 400):
+        run("infer", "clr", DEMO / "expression.tsv", "--edges", edges, "--gene-table", "genes.tsv")
+        found = pickle.loads(pickle.dumps(regweave.infer(demo, "clr", edges=edges))).gene_table
+        assert found.equals(pd.read_csv("genes.tsv", sep="\t", index_col=0).loc[found.index])
+        assert found["degree"].sum() == 2 * (180 if edges == "own" else edges)
 
 
 def test_the_views_of_a_network(demo):

@@ -1,4 +1,4 @@
-"""Shards, checkpoints and Dask give the bytes of a single run."""
+"""Shards, checkpoints and Dask, also when they fail. The Rust tests of the command compare every method's shards."""
 
 import os
 import signal
@@ -12,15 +12,6 @@ from conftest import COMMAND, DEMO, run
 from distributed import Client, LocalCluster
 
 import regweave
-
-JOBS = [
-    ("spca", {}),
-    ("consensus", {}),
-    ("forest", {"trees": 20}),
-    ("rn", {"estimator": "binned"}),
-    ("aracne", {"bootstrap": 7}),
-    ("clr", {"bootstrap": 4}),
-]
 
 
 @pytest.fixture(scope="module")
@@ -43,13 +34,17 @@ def shards(*words, count=3, prefix="part"):
     return [f"{prefix}{number}" for number in range(count, 0, -1)]
 
 
-@pytest.mark.parametrize(("method", "options"), JOBS)
-def test_shards_and_dask_give_the_same_bytes(method, options, data, client):
-    words = [method, data, *(f"--{name}={value}" for name, value in options.items())]
-    expected = run("infer", *words).stdout
-    assert expected.count("\n") > 100 and run("merge", *shards(*words)).stdout == expected
-    regweave.infer(data, method, client=client, **options).write("dask.tsv")
-    assert Path("dask.tsv").read_text() == expected
+@pytest.mark.parametrize("method", regweave.methods().index)
+def test_dask_gives_the_same_edges(method, client):
+    made = regweave.simulate(40, 84, kind="time-series")
+    options = {"regulators": made.regulators, "samples": made.samples, "edges": 100}
+    try:
+        found = regweave.infer(made.expression, method, client=client, **options)
+    except ValueError as refusal:
+        assert "cannot be split" in str(refusal)
+        options["bootstrap"] = 3
+        found = regweave.infer(made.expression, method, client=client, **options)
+    assert len(found) == 100 and found.edges.equals(regweave.infer(made.expression, method, **options).edges)
 
 
 def test_more_shards_than_work():

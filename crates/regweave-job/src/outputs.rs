@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use regweave::data::Network;
 use regweave::evaluate::{Scoring, Truth};
-use regweave::options::Options;
+use regweave::options::{Options, Unused};
 use regweave::structure::GeneTable;
 use regweave::{Error, Result, bad_usage};
 use regweave_io::write::{Format, Staged, check_destination, is_stream, stage, write_network, write_rows};
@@ -18,6 +18,7 @@ const STANDARD_OUTPUT: &str = "-";
 
 /// A reference, and how networks are scored against it.
 #[derive(Debug, Clone, Options)]
+#[options(unused = Self::unused)]
 pub struct Reference {
     /// The true edges: regulator and target, or a DREAM gold standard
     #[option(placeholder = "FILE")]
@@ -28,6 +29,12 @@ pub struct Reference {
 }
 
 impl Reference {
+    fn unused(&self, unused: &mut Unused) {
+        if self.truth.is_none() {
+            unused.add(&["convention", "pairs"], "without `--truth`");
+        }
+    }
+
     /// Reads the reference, if there is one.
     pub fn read(&self) -> Result<Option<Truth>> {
         self.truth.as_deref().map(regweave_io::read_truth).transpose()

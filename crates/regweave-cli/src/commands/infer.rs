@@ -32,7 +32,7 @@ pub struct Infer {
     resources: Arguments<Resources>,
     /// Compute only part I of N, and write it to OUT for `regweave merge`
     #[arg(long, value_name = "I/N", value_parser = shard_number)]
-    #[arg(conflicts_with_all = ["checkpoint", "report", "gene_table"])]
+    #[arg(conflicts_with_all = ["checkpoint", "report", "gene_table", "format"])]
     shard: Option<ShardNumber>,
     /// Keep finished parts in this folder, and resume from them
     #[arg(long, value_name = "DIR")]
@@ -61,6 +61,8 @@ impl Infer {
         // pySCENIC sets its thresholds from the whole list, so a cut list would change its regulons.
         if self.outputs.format == Some(Format::Pyscenic) && method.only_ranks() && job.request.edges == Edges::Own {
             job.request.edges = Edges::All;
+            // All pairs hold a spanning tree already.
+            job.request.connect = false;
         }
         Ok(job)
     }

@@ -1,7 +1,7 @@
 //! What can be asked of any method.
 
 use crate::data::Priors;
-use crate::options::{Choice, Kind, Misfit, OptionValue, Options, Setting};
+use crate::options::{Choice, Kind, Misfit, OptionValue, Options, Setting, Unused};
 use crate::{Result, bad_usage};
 
 /// How many edges a method that only ranks lists by default. It is the length of a prediction in the DREAM challenges.
@@ -55,7 +55,7 @@ pub enum Resampling {
 
 /// What is asked of any method.
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check)]
+#[options(check = Self::check, unused = Self::unused)]
 pub struct Request {
     /// How many edges to write: the best M, `all` pairs, or the method's `own` (the best 100,000 if it only ranks)
     #[option(placeholder = "M|all")]
@@ -85,6 +85,15 @@ impl Request {
     /// Whether the user chose which edges are listed, so that all of a ranking's count as the network.
     pub fn chooses_cut(&self) -> bool {
         matches!(self.edges, Edges::Best(_)) || self.min_score.is_some() || self.connect
+    }
+
+    fn unused(&self, unused: &mut Unused) {
+        if self.bootstrap.is_none() {
+            unused.add(&["resampling"], "without `--bootstrap`");
+        }
+        if self.edges == Edges::All {
+            unused.add(&["connect"], "with `--edges all`");
+        }
     }
 
     fn check(&self) -> Result<()> {
