@@ -15,9 +15,9 @@ YEAST = "dream3/knockout100_yeast1"
 METHODS: dict[str, dict[str, Any]] = {
     "PCA-PMI": {"method": "pca-pmi"},
     "PC-stable": {"method": "pca-pmi", "stable": True},
-    "MW": {"criterion": "mw"},
-    "APMI": {"criterion": "apmi"},
-    "MPMI": {"criterion": "mpmi"},
+    "MW": {"method": "spca", "criterion": "mw"},
+    "APMI": {"method": "spca", "criterion": "apmi"},
+    "MPMI": {"method": "spca", "criterion": "mpmi"},
 }
 # The middle of the paper's range of edge counts for each network.
 EDGES = [263, 262, 241, 258, 270]
@@ -29,7 +29,9 @@ def order_dependence(data: Path) -> pd.DataFrame:
     rows: dict[float, dict[str, float]] = {}
     for epsilon in (0.05, 0.03, 0.02, 0.016):
         for measure in ("cmi", "pmi"):
-            found = regweave.infer(data / YEAST / "expression.tsv", epsilon=epsilon, measure=measure).diagnostics
+            found = regweave.infer(
+                data / YEAST / "expression.tsv", "spca", epsilon=epsilon, measure=measure
+            ).diagnostics
             figures = {**found["edges_per_order"], "case 2": found["case_2"]}
             rows.setdefault(epsilon, {}).update({f"{measure.upper()} {name}": value for name, value in figures.items()})
     return pd.DataFrame(rows).T.rename_axis("ε")

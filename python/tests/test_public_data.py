@@ -99,14 +99,14 @@ def test_the_protein_workflow(public):
     folder = public / "proteomics" / "breast_lines_tmt"
     lists = {"genes": folder / "map-kinase.txt", "names": folder / "symbols.tsv", "samples": folder / "batches.tsv"}
     options = {"covariates": "batch", "missing": "pca", "connect": True, "edges": 106}
-    network = regweave.infer(folder / "expression.tsv.gz", **lists, **options)
+    network = regweave.infer(folder / "expression.tsv.gz", "spca", **lists, **options)
     graph = network.to_networkx()
     assert graph.number_of_edges() == 106 and len(graph) == len(network.genes) and networkx.is_connected(graph)
 
 
 def test_the_tumour_workflow(public):
     folder = public / "bulk" / "tcga_mesothelioma"
-    edges = regweave.infer(folder / "expression.tsv.gz", regulators=folder / "regulators.txt").edges
+    edges = regweave.infer(folder / "expression.tsv.gz", "spca", regulators=folder / "regulators.txt").edges
     assert len(edges) > 1000 and set(edges["source"]) <= set((folder / "regulators.txt").read_text().split())
 
 
