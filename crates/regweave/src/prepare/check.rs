@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ValueKind;
+use super::choices::ValueKind;
 use crate::data::Note;
 use crate::examples;
 
@@ -58,65 +58,92 @@ pub struct HiddenStructure {
 impl Check {
     /// One sentence or two for each finding about `n_samples` samples, with what to do about it.
     pub(super) fn notes(&self, n_samples: usize) -> Vec<Note> {
-        let mut notes = Vec::new();
-        if let Some([least, most]) = self.scales {
-            let range = match self.values {
-                Some(ValueKind::Logged) => format!("offsets from {least:.2} to {most:+.2}"),
-                _ => format!("{least:.2} to {most:.2} times the median"),
-            };
-            notes.push(Note::new(format!(
-                "samples: their scales differ ({range}), and were evened out; `--without scales` overrules this"
-            )));
+        let findings = [
+            self.describe_scales(),
+            self.describe_trend(),
+            self.describe_weights(n_samples),
+            self.units.as_ref().map(|units| units.describe(n_samples)),
+            self.describe_memory(),
+            self.describe_screen(),
+            self.describe_removed_components(),
+            self.structure.as_ref().map(|structure| structure.describe(n_samples)),
+        ];
+        findings.into_iter().flatten().map(Note::new).collect()
+    }
+
+    fn describe_scales(&self) -> Option<String> {
+        let [least, most] = self.scales?;
+        let range = match self.values {
+            Some(ValueKind::Logged) => format!("offsets from {least:.2} to {most:+.2}"),
+            _ => format!("{least:.2} to {most:.2} times the median"),
+        };
+        Some(format!("samples: their scales differ ({range}), and were evened out; `--without scales` overrules this"))
+    }
+
+    fn describe_trend(&self) -> Option<String> {
+        let text = "samples: what depth still explains, as a cubic in its logarithm, is kept out of the edges";
+        self.depth_trend.then(|| text.to_owned())
+    }
+
+    fn describe_weights(&self, n_samples: usize) -> Option<String> {
+        if self.weighted_down.is_empty() {
+            return None;
         }
-        if self.depth_trend {
-            notes.push(Note::new(
-                "samples: what depth still explains, as a cubic in its logarithm, is kept out of the edges",
-            ));
+        let count = self.weighted_down.len();
+        let named = examples(self.weighted_down.iter().map(|(name, weight)| format!("{name} ({weight:.3})")));
+        Some(format!(
+            "samples: {count} of {n_samples} lie far out in most genes, and are weighted down: {named}. Leave out any that failed; `--without weights` gives all the same weight"
+        ))
+    }
+
+    fn describe_memory(&self) -> Option<String> {
+        let memory = self.memory?;
+        Some(format!(
+            "samples: a gene correlates by {memory:.2} from one time point to the next, and tests allow for that"
+        ))
+    }
+
+    fn describe_screen(&self) -> Option<String> {
+        let text = "samples: the table looks like a knock-out screen, so single samples count in full. Name the genes in a sheet's `perturbed` column to have their effects tested";
+        self.screen.then(|| text.to_owned())
+    }
+
+    fn describe_removed_components(&self) -> Option<String> {
+        if self.removed_components.is_empty() {
+            return None;
         }
-        if !self.weighted_down.is_empty() {
-            let named = examples(self.weighted_down.iter().map(|(name, weight)| format!("{name} ({weight:.3})")));
-            notes.push(Note::new(format!(
-                "samples: {} of {n_samples} lie far out in most genes, and are weighted down: {named}. Leave out any that failed; `--without weights` gives all the same weight",
-                self.weighted_down.len()
-            )));
-        }
-        if let Some(Units { count, likeness, near_copies }) = &self.units {
-            let origin = match near_copies.is_empty() {
-                true => "the sheet's subjects or time points are units".to_owned(),
-                false => format!(
-                    "some are near copies ({}; a `subject` column or `--without units` overrules this)",
-                    examples(near_copies.iter().map(|group| group.join("+")))
-                ),
-            };
-            notes.push(Note::new(format!(
-                "samples: {origin}, so tests count {count} units and not {n_samples} samples. Within a unit a gene correlates by {likeness:.2}"
-            )));
-        }
-        if let Some(memory) = self.memory {
-            notes.push(Note::new(format!(
-                "samples: a gene correlates by {memory:.2} from one time point to the next, and tests allow for that"
-            )));
-        }
-        if self.screen {
-            notes.push(Note::new("samples: the table looks like a knock-out screen, so single samples count in full. Name the genes in a sheet's `perturbed` column to have their effects tested"));
-        }
-        if !self.removed_components.is_empty() {
-            let (count, share) = (self.removed_components.len(), self.removed_components.iter().sum::<f64>());
-            notes.push(Note::new(format!(
-                "regressed out {count} components, with {:.0}% of the variance",
-                100.0 * share
-            )));
-        }
-        if let Some(HiddenStructure { share, group }) = &self.structure {
-            let finding = match group.len() {
-                0 => "one component dominates".to_owned(),
-                size => format!("they fall into two groups, of {size} ({}) and {}", examples(group), n_samples - size),
-            };
-            notes.push(Note::new(format!(
-                "samples: {finding}, with {:.0}% of the variance, so many edges will reflect that. If it is a batch or a cell type, name it in `--covariates`, choose samples with `--where`, or use `--remove-components`",
-                100.0 * share
-            )));
-        }
-        notes
+        let count = self.removed_components.len();
+        let percent = 100.0 * self.removed_components.iter().sum::<f64>();
+        Some(format!("regressed out {count} components, with {percent:.0}% of the variance"))
+    }
+}
+
+impl Units {
+    fn describe(&self, n_samples: usize) -> String {
+        let Self { count, likeness, near_copies } = self;
+        let origin = if near_copies.is_empty() {
+            "the sheet's subjects or time points are units".to_owned()
+        } else {
+            let groups = examples(near_copies.iter().map(|group| group.join("+")));
+            format!("some are near copies ({groups}; a `subject` column or `--without units` overrules this)")
+        };
+        format!(
+            "samples: {origin}, so tests count {count} units and not {n_samples} samples. Within a unit a gene correlates by {likeness:.2}"
+        )
+    }
+}
+
+impl HiddenStructure {
+    fn describe(&self, n_samples: usize) -> String {
+        let finding = match self.group.len() {
+            0 => "one component dominates".to_owned(),
+            size => {
+                format!("they fall into two groups, of {size} ({}) and {}", examples(&self.group), n_samples - size)
+            }
+        };
+        let percent = 100.0 * self.share;
+        format!(
+            "samples: {finding}, with {percent:.0}% of the variance, so many edges will reflect that. If it is a batch or a cell type, name it in `--covariates`, choose samples with `--where`, or use `--remove-components`"
+        )
     }
 }

@@ -1,26 +1,9 @@
 //! What the user says of a table: options, and lists.
 
-use super::{Duplicates, Missing, Transform, ValueKind};
+use super::choices::{Duplicates, Guard, Missing, Transform, ValueKind};
 use crate::data::SampleSheet;
-use crate::options::{Choice, Options};
+use crate::options::Options;
 use crate::{Result, bad_usage};
-
-/// A guard against a flaw of real experiments. Each acts only on evidence.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
-pub enum Guard {
-    /// Evening out the samples' scales, or their depth
-    Scales,
-    /// Weighting down noisy samples, and those of large units
-    Weights,
-    /// Counting the samples of a subject or a time point, and near copies, as one in tests
-    Units,
-    /// Allowing in tests for the memory of a time series
-    Memory,
-    /// Clipping values that hold most of a gene's variance
-    Clipping,
-    /// Setting aside genes that are seen in a handful of samples
-    Rare,
-}
 
 /// How a table is prepared.
 #[derive(Debug, Clone, Options)]
@@ -84,11 +67,12 @@ impl Preparation {
         Ok(())
     }
 
-    /// Whether the values are to be taken as they are, with nothing guessed.
+    /// Whether the values are to be taken as they are, with nothing guessed, as `--transform none` asks.
     pub(super) fn is_textbook(&self) -> bool {
         self.transform.iter().all(|&transform| transform == Transform::None)
     }
 
+    /// Whether `guard` is on.
     pub(super) fn guards(&self, guard: Guard) -> bool {
         !self.is_textbook() && !self.without.contains(&guard)
     }

@@ -1,11 +1,19 @@
 //! What each gene goes through once the table has been judged: its transforms, the filling of gaps, and the adjustment.
+//!
+//! A table that can be held densely goes through once, and the results replace the stored values. A large sparse one
+//! keeps its stored values, and a gene goes through whenever it is read. Every random draw is seeded by the gene's
+//! name, so each reading gives the same values.
 
 use std::sync::Arc;
 
 use super::adjustment::Adjustment;
-use super::naming::Gene;
+use super::choices::Missing;
+use super::gene::Gene;
+use super::options::Preparation;
+use super::profile::Profile;
 use super::transform::{Reader, Steps};
-use super::{Missing, Preparation, Work, impute};
+use super::work::Work;
+use super::{filters, impute, iterative_pca};
 use crate::data::{Expression, Layout, Note};
 use crate::{Context, Result, examples};
 
@@ -17,7 +25,18 @@ struct Filling {
     seed: u64,
 }
 
-/// The stages that the stored values have yet to go through. The default has none.
+impl Filling {
+    fn apply(&self, gene: &Gene, row: &mut [f64]) {
+        if self.missing == Missing::Draw {
+            impute::fill_with_draws(row, &self.covariates, self.seed, &gene.name);
+        } else {
+            // The samples are judged before PCA runs, and by genes that `drop` sets aside, so those need a filling too.
+            impute::fill_with_mean(row);
+        }
+    }
+}
+
+/// What the stored values have yet to go through. The default does nothing.
 #[derive(Clone, Default)]
 pub(super) struct Pipeline {
     steps: Option<Arc<Steps>>,
@@ -25,22 +44,10 @@ pub(super) struct Pipeline {
     pub adjustment: Arc<Adjustment>,
 }
 
-/// A warning if some samples are nearly all gaps, so that filling makes them up.
-fn empty_samples(work: &Work) -> Option<String> {
-    const NEARLY_ALL: f64 = 0.9;
-    let (mut gaps, mut row) = (vec![0; work.samples.len()], vec![0.0; work.samples.len()]);
-    for gene in &work.genes {
-        gene.read(&work.values, &mut row);
-        gaps.iter_mut().zip(&row).for_each(|(gaps, value)| *gaps += usize::from(value.is_nan()));
-    }
-    let is_empty = |gaps: usize| gaps as f64 > NEARLY_ALL * work.genes.len() as f64;
-    let names = examples(work.samples.iter().zip(gaps).filter(|&(_, gaps)| is_empty(gaps)).map(|(name, _)| name));
-    (!names.is_empty()).then(|| format!("nearly every value is missing in {names}. Leave such samples out"))
-}
-
 impl Pipeline {
+    /// A pipeline without an adjustment.
     pub fn new(steps: Arc<Steps>, missing: Missing, covariates: Arc<Vec<f64>>, seed: u64) -> Self {
-        let steps = Some(steps).filter(|steps| !steps.is_empty());
+        let steps = if steps.is_empty() { None } else { Some(steps) };
         Self { steps, filling: Some(Filling { missing, covariates, seed }), adjustment: Arc::default() }
     }
 
@@ -48,8 +55,8 @@ impl Pipeline {
         if let Some(steps) = &self.steps {
             steps.apply(&gene.name, row, reader);
         }
-        if let Some(Filling { missing, covariates, seed }) = &self.filling {
-            missing.fill(&gene.name, row, covariates, *seed);
+        if let Some(filling) = &self.filling {
+            filling.apply(gene, row);
         }
         match reader {
             Reader::Method => self.adjustment.apply(row),
@@ -57,27 +64,38 @@ impl Pipeline {
         }
     }
 
-    /// Says how many values are missing, if any `may` be. PCA needs all genes at once, so it fills the gaps now.
-    pub fn settle_gaps(&mut self, work: &mut Work, may: bool, options: &Preparation, context: &Context) -> Result<()> {
-        let count_gaps = |_: &Gene, row: &mut [f64]| row.iter().filter(|value| value.is_nan()).count();
-        let gaps: usize = if may { work.look(&work.genes, count_gaps).iter().sum() } else { 0 };
-        if gaps == 0 {
+    /// Says how many values are missing, and drops the filling if none is. PCA needs all genes at once, so it fills the
+    /// gaps now. `profiles` covers at least the genes that are still in.
+    pub fn settle_gaps(
+        &mut self,
+        work: &mut Work,
+        profiles: &[Profile],
+        options: &Preparation,
+        context: &Context,
+    ) -> Result<()> {
+        let n_gaps = count_gaps(work, profiles);
+        if n_gaps == 0 {
             self.filling = None;
             return Ok(());
         }
-        work.notes.extend(empty_samples(work).map(Note::warning));
+        warn_of_empty_samples(work);
         if options.missing == Missing::Pca {
-            let transforms = Self { steps: self.steps.take(), ..Self::default() };
-            work.rewrite(|gene, row| transforms.apply(gene, row, Reader::Method), context)?;
-            impute::by_components(work, options, context)?;
+            let only_steps = Self { steps: self.steps.take(), ..Self::default() };
+            work.rewrite(|gene, row| only_steps.apply(gene, row, Reader::Method), context)?;
+            iterative_pca::fill(work, options, context)?;
             self.filling = None;
         }
-        work.notes.push(Note::new(format!("filled {gaps} missing values {}", options.missing.description())));
+        let how = match options.missing {
+            Missing::Mean => "with each gene's mean",
+            Missing::Pca => "by iterative PCA",
+            Missing::Draw | Missing::Drop | Missing::Error => "with seeded draws from each gene's own values",
+        };
+        work.notes.push(Note::new(format!("filled {n_gaps} missing values {how}")));
         Ok(())
     }
 
-    /// Applies all stages to the stored values, unless those must stay `sparse`, and returns the stages that are left.
-    /// Sets aside the genes that become constant.
+    /// Applies the pipeline to the stored values, unless those must stay `sparse`, and returns what is left to do on
+    /// reading. Sets aside the genes that become constant.
     pub fn run(self, work: &mut Work, sparse: bool, context: &Context) -> Result<Self> {
         if self.steps.is_none() && self.filling.is_none() && self.adjustment.changes_nothing() {
             return Ok(self);
@@ -88,16 +106,43 @@ impl Pipeline {
             work.rewrite(|gene, row| self.apply(gene, row, Reader::Method), context)?;
             Self::default()
         };
-        work.set_aside_constant(|gene, row| left.apply(gene, row, Reader::Method));
+        filters::set_aside_constant(work, |gene, row| left.apply(gene, row, Reader::Method));
         Ok(left)
     }
 
-    /// The genes that are still in. Each goes through the stages whenever it is read.
+    /// The genes that are still in. Each goes through the pipeline whenever it is read.
     pub fn expression(&self, work: &Work, layout: Layout, reader: Reader) -> Expression {
-        let (genes, values, pipeline) = (work.genes.clone(), Arc::clone(&work.values), self.clone());
+        let genes = work.genes.clone();
+        let values = Arc::clone(&work.values);
+        let pipeline = self.clone();
         Expression::new(layout, move |gene, row| {
             genes[gene].read(&values, row);
             pipeline.apply(&genes[gene], row, reader);
         })
+    }
+}
+
+/// How many values of the genes that are still in are missing. The `profiles` spare a complete table the pass.
+fn count_gaps(work: &Work, profiles: &[Profile]) -> usize {
+    if profiles.iter().all(|profile| profile.missing == 0) {
+        return 0;
+    }
+    let per_gene = work.map_genes(&work.genes, |_, row| row.iter().filter(|value| value.is_nan()).count());
+    per_gene.iter().sum()
+}
+
+fn warn_of_empty_samples(work: &mut Work) {
+    // With more gaps than this share, filling all but makes a sample up.
+    const NEARLY_ALL: f64 = 0.9;
+    let gaps_per_sample = work.count_per_sample(&work.genes, f64::is_nan);
+    let mut empty = Vec::new();
+    for (name, gaps) in work.samples.iter().zip(gaps_per_sample) {
+        if gaps as f64 > NEARLY_ALL * work.genes.len() as f64 {
+            empty.push(name);
+        }
+    }
+    let names = examples(empty);
+    if !names.is_empty() {
+        work.notes.push(Note::warning(format!("nearly every value is missing in {names}. Leave such samples out")));
     }
 }
