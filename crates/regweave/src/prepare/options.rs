@@ -2,12 +2,12 @@
 
 use super::choices::{Duplicates, Guard, Missing, Transform, ValueKind};
 use crate::data::SampleSheet;
-use crate::options::Options;
+use crate::options::{Options, Unused};
 use crate::{Result, bad_usage};
 
 /// How a table is prepared.
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check)]
+#[options(check = Self::check, unused = Self::unused)]
 pub struct Preparation {
     /// Use only the samples that have this value in a column of the sample sheet. Repeat it for more values or columns
     #[option(placeholder = "COLUMN=VALUE", repeated)]
@@ -67,6 +67,55 @@ impl Preparation {
         Ok(())
     }
 
+    fn unused(&self, unused: &mut Unused) {
+        if self.missing != Missing::Pca {
+            unused.add(&["components", "unscaled"], "without `--missing pca`");
+        } else if self.max_missing == 0.0 {
+            unused.add(&["components", "unscaled"], "beside `--max-missing 0`, which leaves no gap to fill");
+        }
+        match self.missing {
+            Missing::Drop => unused.add(&["max_missing"], "beside `--missing drop`, which allows no gap"),
+            Missing::Error => unused.add(&["max_missing"], "beside `--missing error`, which allows no gap"),
+            Missing::Draw | Missing::Mean | Missing::Pca => {}
+        }
+        if !self.may_take_logarithm() {
+            unused.add(&["pseudocount"], "when `--transform` and `--values` call for no logarithm");
+        }
+        if self.missing_value.as_deref() == Some("none") && !self.may_guess_missing_value() {
+            unused.add(&["missing_value"], "as `none` when `--transform` or `--values` already keeps zeros as zeros");
+        }
+        if self.is_textbook() && self.values == Some(ValueKind::Logged) {
+            unused
+                .add(&["values"], "as `logged` beside `--transform none`, which already takes the values as they are");
+        }
+        self.unused_guards(unused);
+    }
+
+    /// `--without` has no effect only if none of the guards that it names could act.
+    fn unused_guards(&self, unused: &mut Unused) {
+        // What the sheet declares is no guess, so these two still act under `--transform none`.
+        let follows_sheet = |guard: &Guard| matches!(guard, Guard::Units | Guard::Memory);
+        if self.is_textbook() && !self.without.iter().any(follows_sheet) {
+            unused.add(&["without"], "beside `--transform none`, which leaves only the guards `units` and `memory` on");
+        }
+        // What `auto` stands for depends on the guard, wherever it is in the list.
+        let takes_residuals = self.transform.first().is_some_and(|first| first.is_residual())
+            && !self.transform.contains(&Transform::Auto);
+        if takes_residuals && self.without == [Guard::Scales] {
+            unused.add(&["without"], "as `scales` when `--transform` asks for residuals, which always take depth out");
+        }
+    }
+
+    fn may_take_logarithm(&self) -> bool {
+        let auto_may = !matches!(self.values, Some(ValueKind::Logged | ValueKind::Cells));
+        self.transform.contains(&Transform::Log) || (auto_may && self.transform.contains(&Transform::Auto))
+    }
+
+    /// Whether 0 may be taken as missing if `--missing-value` is not given. In counts and in cells, zeros are real.
+    pub(super) fn may_guess_missing_value(&self) -> bool {
+        !self.is_textbook() && !matches!(self.values, Some(ValueKind::Counts | ValueKind::Cells))
+    }
+
     /// Whether the values are to be taken as they are, with nothing guessed, as `--transform none` asks.
     pub(super) fn is_textbook(&self) -> bool {
         self.transform.iter().all(|&transform| transform == Transform::None)
@@ -108,4 +157,56 @@ pub struct Annotations {
     pub sheet: Option<SampleSheet>,
     /// Whether the method ranks or bins the values. Raw counts then get the correction that suits such methods.
     pub for_ranks: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::{Error, OptionError};
+    use crate::options::{Setting, from_settings};
+
+    /// The option that is refused for having no effect, among words such as `missing=pca`.
+    fn refused(words: &'static str) -> Option<String> {
+        let pairs = words.split(' ').filter_map(|word| word.split_once('='));
+        let settings = pairs.map(|(name, value)| (name, Setting::from(value))).collect();
+        match from_settings::<Preparation>(&settings) {
+            Ok(_) => None,
+            Err(Error::Option(OptionError::NoEffect { name, .. })) => Some(name),
+            Err(other) => panic!("{words}: {other}"),
+        }
+    }
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        for (words, name) in [
+            ("components=2", "components"),
+            ("missing=pca max_missing=0 components=2", "components"),
+            ("missing=drop max_missing=0.2", "max_missing"),
+            ("missing=error max_missing=0.2", "max_missing"),
+            ("transform=rank pseudocount=2", "pseudocount"),
+            ("values=logged pseudocount=2", "pseudocount"),
+            ("values=counts missing_value=none", "missing_value"),
+            ("transform=none values=logged", "values"),
+            ("transform=none without=scales,rare", "without"),
+            ("transform=pearson-residuals without=scales", "without"),
+        ] {
+            assert_eq!(refused(words).as_deref(), Some(name), "{words}");
+        }
+        assert!(Preparation { unscaled: true, ..Preparation::default() }.validate().is_err());
+    }
+
+    #[test]
+    fn options_that_may_have_an_effect_pass() {
+        for words in [
+            "missing=pca components=2 max_missing=0.2",
+            "pseudocount=2",
+            "values=logged transform=log pseudocount=2",
+            "missing_value=none",
+            "transform=none missing_value=0 values=cells",
+            "transform=none without=units",
+            "transform=pearson-residuals without=scales,weights",
+        ] {
+            assert_eq!(refused(words), None, "{words}");
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::check::Check;
-use super::choices::{Guard, ValueKind};
+use super::choices::Guard;
 use super::options::{Annotations, Preparation};
 use super::pipeline::Pipeline;
 use super::profile::{Profile, Rows};
@@ -167,8 +167,7 @@ impl<'a> Preparer<'a> {
             // The only other word that passes validation is `none`.
             return given.parse().ok();
         }
-        let zeros_are_real = matches!(self.options.values, Some(ValueKind::Counts | ValueKind::Cells));
-        if self.options.is_textbook() || zeros_are_real || !zeros::are_gaps(&self.work, rows, self.sheet.as_ref()) {
+        if !self.options.may_guess_missing_value() || !zeros::are_gaps(&self.work, rows, self.sheet.as_ref()) {
             return None;
         }
         self.work.notes.push(Note::new(
