@@ -22,5 +22,5 @@ pub use parcora::{Parcora, Variant};
 pub use pc::Pc;
 pub use pdag::equivalence_class;
 pub(super) use pdag::reaches;
+pub use search::{Penalty, SearchOptions};
 pub use sem::Sem;
-pub use space::{Penalty, SearchOptions};
