@@ -1,38 +1,53 @@
 //! Partly directed graphs, and Meek's (1995) rules for directing more of their edges.
+//!
+//! Two acyclic graphs fit all data equally well if they have the same edges and the same colliders a → c ← b with a and b
+//! not adjacent. So data can direct only those colliders, and the edges whose other direction would make a new collider or
+//! a cycle. The rules find the latter.
 
 use std::collections::{BTreeSet, HashSet};
 
 /// Whether a path of arrows leads from `from` to a gene that `is_goal` accepts, `from` itself included.
 pub(crate) fn reaches(children: &[Vec<usize>], from: usize, is_goal: impl Fn(usize) -> bool) -> bool {
-    let (mut stack, mut seen) = (vec![from], HashSet::from([from]));
+    let mut stack = vec![from];
+    let mut seen = HashSet::from([from]);
     while let Some(gene) = stack.pop() {
         if is_goal(gene) {
             return true;
         }
-        stack.extend(children[gene].iter().filter(|&&child| seen.insert(child)));
+        for &child in &children[gene] {
+            if seen.insert(child) {
+                stack.push(child);
+            }
+        }
     }
     false
 }
 
+/// A graph in which some edges have a direction, and no arrows form a cycle.
 pub(super) struct Pdag {
-    /// Sorted.
-    pub neighbours: Vec<Vec<usize>>,
+    /// Per gene, those that any edge joins it to, sorted.
+    neighbours: Vec<Vec<usize>>,
+    /// Per gene, those that it points to.
     children: Vec<Vec<usize>>,
+    /// The same as `(from, to)`, for look-up.
     arrows: HashSet<(usize, usize)>,
     /// Edges, in both directions, that the data push both ways.
     conflicts: HashSet<(usize, usize)>,
     /// Paths `a - middle - b`, with `a < b`, that may or may not be colliders.
-    pub ambiguous: HashSet<(usize, usize, usize)>,
+    ambiguous: HashSet<(usize, usize, usize)>,
 }
 
 impl Pdag {
+    /// The graph with an undirected edge between each of `pairs`.
     pub fn new(n_genes: usize, pairs: impl Iterator<Item = (usize, usize)>) -> Self {
         let mut neighbours = vec![Vec::new(); n_genes];
         for (a, b) in pairs {
             neighbours[a].push(b);
             neighbours[b].push(a);
         }
-        neighbours.iter_mut().for_each(|list: &mut Vec<usize>| list.sort_unstable());
+        for list in &mut neighbours {
+            list.sort_unstable();
+        }
         Self {
             neighbours,
             children: vec![Vec::new(); n_genes],
@@ -40,6 +55,11 @@ impl Pdag {
             conflicts: HashSet::new(),
             ambiguous: HashSet::new(),
         }
+    }
+
+    /// The genes that any edge joins to `gene`, sorted.
+    pub fn neighbours(&self, gene: usize) -> &[usize] {
+        &self.neighbours[gene]
     }
 
     pub fn adjacent(&self, a: usize, b: usize) -> bool {
@@ -54,43 +74,74 @@ impl Pdag {
         self.conflicts.contains(&(a, b))
     }
 
+    /// Records that `a - middle - b` may or may not be a collider, so that no rule relies on it.
+    pub fn mark_ambiguous(&mut self, a: usize, middle: usize, b: usize) {
+        self.ambiguous.insert((a.min(b), middle, a.max(b)));
+    }
+
+    /// Whether the edge between `a` and `b` can still be given a direction.
     fn is_open(&self, a: usize, b: usize) -> bool {
         !self.points(a, b) && !self.points(b, a) && !self.in_conflict(a, b)
+    }
+
+    /// Whether directing the path `a - middle - b` towards its middle would make a collider that the data rule out.
+    fn must_not_collide(&self, a: usize, middle: usize, b: usize) -> bool {
+        !self.adjacent(a, b) && !self.ambiguous.contains(&(a.min(b), middle, a.max(b)))
     }
 
     /// Directs edges all at once. One that is proposed both ways stays undirected; so does one that would close a cycle.
     /// Returns whether anything changed.
     pub fn direct(&mut self, proposals: BTreeSet<(usize, usize)>) -> bool {
-        let before = self.arrows.len() + self.conflicts.len();
+        let mut has_changed = false;
         for &(from, to) in &proposals {
             if !self.is_open(from, to) {
                 continue;
             }
             if proposals.contains(&(to, from)) {
                 self.conflicts.extend([(from, to), (to, from)]);
+                has_changed = true;
             } else if !reaches(&self.children, to, |gene| gene == from) {
                 self.arrows.insert((from, to));
                 self.children[from].push(to);
+                has_changed = true;
             }
         }
-        self.arrows.len() + self.conflicts.len() > before
+        has_changed
     }
 
+    /// Whether one of Meek's first three rules turns `a - b` into `a → b`.
     fn is_implied(&self, a: usize, b: usize) -> bool {
-        let is_clear = |c: usize, d: usize| !self.adjacent(c, d) && !self.ambiguous.contains(&(c.min(d), a, c.max(d)));
         let others = || self.neighbours[a].iter().copied().filter(|&c| c != b);
-        let feeders: Vec<usize> = others().filter(|&c| self.is_open(a, c) && self.points(c, b)).collect();
-        others().any(|c| (self.points(c, a) && is_clear(c, b)) || (self.points(a, c) && self.points(c, b)))
-            || feeders.iter().any(|&c| feeders.iter().any(|&d| c < d && is_clear(c, d)))
+        // With c → a, the arrow b → a would make a new collider.
+        let first_rule = || others().any(|c| self.points(c, a) && self.must_not_collide(c, a, b));
+        // With a → c → b, it would close a cycle.
+        let second_rule = || others().any(|c| self.points(a, c) && self.points(c, b));
+        // With a - c → b and a - d → b, it would leave only c → a ← d free of cycles, which is a new collider.
+        let third_rule = || {
+            let middles: Vec<usize> = others().filter(|&c| self.is_open(a, c) && self.points(c, b)).collect();
+            middles.iter().any(|&c| middles.iter().any(|&d| c < d && self.must_not_collide(c, a, d)))
+        };
+        first_rule() || second_rule() || third_rule()
     }
 
-    /// Applies the three rules until nothing changes.
-    pub fn propagate(&mut self) {
-        loop {
-            let edges = self.neighbours.iter().enumerate().flat_map(|(a, list)| list.iter().map(move |&b| (a, b)));
-            if !self.direct(edges.filter(|&(a, b)| self.is_open(a, b) && self.is_implied(a, b)).collect()) {
-                return;
+    /// The open edges that the rules direct, as the graph stands.
+    fn implied_arrows(&self) -> BTreeSet<(usize, usize)> {
+        let mut implied = BTreeSet::new();
+        for (a, neighbours) in self.neighbours.iter().enumerate() {
+            for &b in neighbours {
+                if self.is_open(a, b) && self.is_implied(a, b) {
+                    implied.insert((a, b));
+                }
             }
+        }
+        implied
+    }
+
+    /// Applies the rules until nothing changes.
+    pub fn propagate(&mut self) {
+        let mut has_changed = true;
+        while has_changed {
+            has_changed = self.direct(self.implied_arrows());
         }
     }
 }
@@ -102,14 +153,19 @@ pub fn equivalence_class(
     arcs: &[(usize, usize)],
     is_forced: impl Fn(usize, usize) -> bool,
 ) -> Vec<bool> {
-    let mut graph = Pdag::new(n_genes, arcs.iter().copied());
     let mut parents = vec![Vec::new(); n_genes];
-    arcs.iter().for_each(|&(parent, child)| parents[child].push(parent));
-    let collides = |parent: usize, child: usize| {
-        parents[child].iter().any(|&other| other != parent && !graph.adjacent(parent, other))
-    };
-    let certain =
-        arcs.iter().copied().filter(|&(parent, child)| is_forced(parent, child) || collides(parent, child)).collect();
+    for &(parent, child) in arcs {
+        parents[child].push(parent);
+    }
+
+    let mut graph = Pdag::new(n_genes, arcs.iter().copied());
+    let mut certain = BTreeSet::new();
+    for &(parent, child) in arcs {
+        let collides_with = |&other: &usize| other != parent && !graph.adjacent(parent, other);
+        if is_forced(parent, child) || parents[child].iter().any(collides_with) {
+            certain.insert((parent, child));
+        }
+    }
     graph.direct(certain);
     graph.propagate();
     arcs.iter().map(|&(parent, child)| graph.points(parent, child)).collect()
