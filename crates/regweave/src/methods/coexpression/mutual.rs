@@ -1,5 +1,11 @@
 //! Symmetric-N (Agrawal 2002) and Asymmetric-N (Chen et al. 2008): two genes are joined if each is among the other's
-//! nearest.
+//! nearest. A gene's quota says how many count as its nearest, and so caps its degree.
+//!
+//! One pass over the pairs finds every gene's nearest partners, and memory grows as genes x quota.
+//!
+//! The score is our own: quota / rank, for whichever of the two genes gives less. So the published edges are those that
+//! score at least 1, and the other pairs can be ranked too. By default an edge must also be more correlated than shuffled
+//! data give.
 
 use crate::data::{Edge, Network};
 use crate::measure::pairs::Pairs;
@@ -10,6 +16,12 @@ use crate::significance::{Chance, PairNull};
 use crate::stats::gaussian_information;
 use crate::top::Top;
 use crate::{Result, bad_usage};
+
+/// A mutual pair takes two places in the genes' lists. If half of the places are not returned, that makes this many for
+/// each pair that is wanted.
+const PLACES_PER_PAIR: usize = 4;
+/// Lists that give too few pairs are made this many times as long. Each try is a pass over all pairs, so they grow fast.
+const GROWTH: usize = 4;
 
 /// What makes two genes near.
 #[derive(Debug, Clone, Options)]
@@ -24,44 +36,97 @@ pub struct Nearness {
     pub threshold: Option<f64>,
 }
 
-impl Nearness {
-    /// Ranks each gene's partners among the pairs of the first `ranked` genes, and lists those that touch a regulator.
-    fn run(&self, ranked: usize, quota: &(dyn Fn(usize) -> usize + Sync), task: &Task) -> Result<Network> {
-        let (n_genes, regulators) = (task.data.n_genes(), task.data.n_regulators());
-        let correlations = self.correlation.measure(task.data, task.context)?;
-        let positive = Mapped(&*correlations, &|_| {});
-        let pairs = Pairs::new(if self.signed { &positive as &dyn PairMeasure } else { &*correlations }, ranked);
-        let quota = |gene: usize| quota(gene).min(n_genes - 1);
-        let wanted = task.listed.unwrap_or(0).min(task.data.n_pairs());
-        // Lists that are `stretch` times the quota give every pair that scores at least its inverse.
-        let mut stretch = (4 * wanted).div_ceil((0..n_genes).map(quota).sum()).max(1);
-        let (lists, (edges, strengths)) = loop {
-            let lists = pairs.nearest(&|gene| (stretch * quota(gene)).min(n_genes - 1), task.context)?;
-            let ranks = lists.iter().flat_map(|list| {
-                list.iter().zip(1..).map(|(edge, rank)| (*edge, quota(edge.ends().0) as f64 / f64::from(rank)))
-            });
-            let mut halves: Vec<(Edge, f64)> =
-                ranks.filter(|(edge, _)| (edge.pair().0 as usize) < regulators).collect();
-            halves.sort_unstable_by_key(|(edge, _)| (edge.pair(), edge.source));
-            let both = halves.chunk_by(|a, b| a.0.pair() == b.0.pair()).filter(|halves| halves.len() == 2);
-            let mut mutual: Vec<(Edge, f64)> = both.map(|halves| (halves[0].0, halves[0].1.min(halves[1].1))).collect();
-            if mutual.len() >= wanted {
-                mutual.sort_unstable_by(|a, b| a.0.rank(&b.0));
-                let scored = mutual.into_iter().map(|(edge, score)| (Edge { score, ..edge }, edge.score));
-                break (lists, scored.unzip::<_, _, Vec<_>, Vec<_>>());
+/// A pair of genes with the score that their ranks give it.
+struct Ranked {
+    /// Scored by the similarity.
+    edge: Edge,
+    score: f64,
+}
+
+fn touches_regulator(edge: &Edge, n_regulators: usize) -> bool {
+    (edge.source.min(edge.target) as usize) < n_regulators
+}
+
+/// The pairs that touch a regulator and are in the `lists` of both their genes, each from its lower gene.
+fn mutual_pairs(lists: &[Vec<Edge>], quotas: &[usize], n_regulators: usize) -> Vec<Ranked> {
+    let mut one_sided = Vec::new();
+    for (list, &quota) in lists.iter().zip(quotas) {
+        for (rank, &edge) in (1..).zip(list) {
+            if touches_regulator(&edge, n_regulators) {
+                one_sided.push(Ranked { edge, score: quota as f64 / f64::from(rank) });
             }
-            stretch *= 4;
-        };
-        let network = Network::of(edges).with_numbers("similarity", strengths.iter().copied());
-        if let Some(least) = self.threshold {
-            return Ok(network.keeping(|at, edge| edge.score >= 1.0 && strengths[at] >= least));
         }
-        // The chance level is set among the pairs within a quota, which saves a pass over all pairs.
-        let within = lists.iter().enumerate().flat_map(|(gene, list)| list.iter().take(quota(gene)));
-        let strongest = Top::ranked_pairs(within.copied().filter(|edge| (edge.pair().0 as usize) < regulators));
-        let null = PairNull::new(task.data, &self.correlation, task.context)?;
-        let chance = Chance::among(strongest, usize::MAX, Scale::Correlation, null)?;
-        Ok(chance.hold(network.keeping(|_, edge| edge.score >= 1.0), |row, _| gaussian_information(strengths[row])))
+    }
+    one_sided.sort_unstable_by_key(|side| (side.edge.pair(), side.edge.source));
+
+    let mut mutual = Vec::new();
+    for sides in one_sided.chunk_by(|a, b| a.edge.pair() == b.edge.pair()) {
+        if let [from_lower, from_higher] = sides {
+            mutual.push(Ranked { edge: from_lower.edge, score: from_lower.score.min(from_higher.score) });
+        }
+    }
+    mutual
+}
+
+/// Each gene's nearest partners, and the pairs on which both genes agree.
+struct Neighbourhoods {
+    /// Per gene, edges to its partners, the nearest first. A list may go on past its gene's quota.
+    lists: Vec<Vec<Edge>>,
+    /// The most similar first.
+    mutual: Vec<Ranked>,
+}
+
+impl Neighbourhoods {
+    /// Makes the lists long enough to give as many mutual pairs as the task wants listed.
+    fn find(pairs: Pairs, quotas: &[usize], task: &Task) -> Result<Self> {
+        let n_wanted = task.listed.unwrap_or(0).min(task.data.n_pairs());
+        // Lists that are `stretch` times the quota give every pair that scores at least 1 / `stretch`.
+        let mut stretch = (PLACES_PER_PAIR * n_wanted).div_ceil(quotas.iter().sum()).max(1);
+        loop {
+            let length_of = |gene: usize| (stretch * quotas[gene]).min(task.data.n_genes() - 1);
+            let lists = pairs.nearest(&length_of, task.context)?;
+            let mut mutual = mutual_pairs(&lists, quotas, task.data.n_regulators());
+            if mutual.len() >= n_wanted {
+                mutual.sort_unstable_by(|a, b| a.edge.rank(&b.edge));
+                return Ok(Self { lists, mutual });
+            }
+            stretch *= GROWTH;
+        }
+    }
+
+    /// The pairs that touch a regulator and are within the quota of either gene, the most similar first.
+    fn within_a_quota(&self, quotas: &[usize], n_regulators: usize) -> Vec<Edge> {
+        let within = self.lists.iter().zip(quotas).flat_map(|(list, &quota)| list.iter().take(quota));
+        Top::ranked_pairs(within.copied().filter(|edge| touches_regulator(edge, n_regulators)))
+    }
+}
+
+impl Nearness {
+    /// Ranks each gene's partners among the pairs that touch one of the first `n_ranked` genes, and lists those that touch
+    /// a regulator.
+    fn run(&self, n_ranked: usize, quotas: &[usize], task: &Task) -> Result<Network> {
+        let Task { data, context, .. } = *task;
+        let quotas: Vec<usize> = quotas.iter().map(|&quota| quota.min(data.n_genes() - 1)).collect();
+        let correlations = self.correlation.measure(data, context)?;
+        // Correlations are ranked by their size, but a mapped measure by its value, even if the map changes nothing.
+        let signed = Mapped(&*correlations, &|_| {});
+        let similarity: &dyn PairMeasure = if self.signed { &signed } else { &*correlations };
+        let found = Neighbourhoods::find(Pairs::new(similarity, n_ranked), &quotas, task)?;
+
+        let similarity_of = |row: usize| found.mutual[row].edge.score;
+        let is_within_quotas = |edge: &Edge| edge.score >= 1.0;
+        let edges = found.mutual.iter().map(|pair| Edge { score: pair.score, ..pair.edge }).collect();
+        let network = Network::of(edges).with_numbers("similarity", (0..found.mutual.len()).map(similarity_of));
+        if let Some(threshold) = self.threshold {
+            return Ok(network.keeping(|row, edge| is_within_quotas(edge) && similarity_of(row) >= threshold));
+        }
+
+        // The null's threshold is set among the pairs within a quota, which saves a pass over all pairs.
+        let strongest = found.within_a_quota(&quotas, data.n_regulators());
+        let draws = PairNull::new(data, &self.correlation, context)?;
+        let null = Chance::among(strongest, usize::MAX, Scale::Correlation, draws)?;
+        let network = network.keeping(|_, edge| is_within_quotas(edge));
+        Ok(null.hold(network, |row, _| gaussian_information(similarity_of(row))))
     }
 }
 
@@ -78,7 +143,8 @@ pub struct SymmetricN {
 
 impl Method for SymmetricN {
     fn run(&self, task: &Task) -> Result<Network> {
-        self.nearness.run(task.data.n_regulators(), &|_| self.neighbours, task)
+        let quotas = vec![self.neighbours; task.data.n_genes()];
+        self.nearness.run(task.data.n_regulators(), &quotas, task)
     }
 
     fn is_linear(&self) -> bool {
@@ -106,14 +172,13 @@ pub struct AsymmetricN {
 
 impl Method for AsymmetricN {
     fn run(&self, task: &Task) -> Result<Network> {
-        let Some(core) = task.data.layout().regulators else {
+        let Some(n_core) = task.data.layout().regulators else {
             bad_usage!("asymmetric-n needs its core genes. List them in `--regulators`")
         };
-        self.nearness.run(
-            task.data.n_genes(),
-            &|gene| if gene < core { self.core_neighbours } else { self.neighbours },
-            task,
-        )
+        let n_genes = task.data.n_genes();
+        let quota_of = |gene: usize| if gene < n_core { self.core_neighbours } else { self.neighbours };
+        let quotas: Vec<usize> = (0..n_genes).map(quota_of).collect();
+        self.nearness.run(n_genes, &quotas, task)
     }
 
     fn is_linear(&self) -> bool {
