@@ -142,15 +142,16 @@ impl Unrolled {
     /// Per regulator, its evidence for `gene`, given that gene's `parents`. Of lags that tie, the shortest is taken.
     pub fn evidence(&self, gene: usize, parents: &[usize], residuals: &mut Residuals<1>) -> Vec<Evidence> {
         let gains = self.gains(gene, parents, residuals);
-        let mut evidence = vec![Evidence { gain: 0.0, lag: 1 }; self.n_regulators];
-        for (lag, gains) in (1..).zip(gains.chunks(self.n_regulators)) {
-            for (best, &gain) in evidence.iter_mut().zip(gains) {
+        let at_best_lag = |regulator: usize| {
+            let mut best = Evidence { gain: 0.0, lag: 1 };
+            for (lag, &gain) in (1..).zip(gains[regulator..].iter().step_by(self.n_regulators)) {
                 if gain.abs() > best.gain.abs() {
-                    *best = Evidence { gain, lag };
+                    best = Evidence { gain, lag };
                 }
             }
-        }
-        evidence
+            best
+        };
+        (0..self.n_regulators).map(at_best_lag).collect()
     }
 
     /// The `count` edges with the most evidence given each gene's `parents`, best first.
