@@ -17,7 +17,7 @@ use crate::data::Network;
 use crate::measure::conditional::LEAST_VARIANCE;
 use crate::measure::{Correlation, PairMatrix};
 use crate::methods::{Method, Task};
-use crate::options::{Choice, Options, SHARE};
+use crate::options::{Choice, Options, SHARE, Unused};
 use crate::significance::Rule;
 use crate::simd::{self, vectorised};
 use crate::stats::{correlation_p_value, critical_correlation, gaussian_information};
@@ -55,6 +55,7 @@ impl Variant {
 
 /// Low-order partial correlation.
 #[derive(Debug, Clone, Options)]
+#[options(unused = Self::unused)]
 pub struct Parcora {
     /// Which method runs
     #[option(default = Variant::Parcora)]
@@ -67,6 +68,18 @@ pub struct Parcora {
     pub max_order: usize,
     /// Draw the sets of orders 2 and 3 from all genes, not only from neighbours
     pub exhaustive: bool,
+}
+
+impl Parcora {
+    fn unused(&self, unused: &mut Unused) {
+        match self.variant {
+            Variant::ZeroOne => unused.add(&["max_order", "exhaustive"], "beside `--variant zero-one`"),
+            Variant::Foci => unused.add(&["max_order", "exhaustive"], "beside `--variant foci`"),
+            // Order 1 tries every gene anyway.
+            Variant::Parcora if self.max_order < 2 => unused.add(&["exhaustive"], "with a `--max-order` below 2"),
+            Variant::Parcora => {}
+        }
+    }
 }
 
 /// The t test of a partial correlation, which is exact for Gaussian data.
@@ -157,5 +170,22 @@ impl Method for Parcora {
 
     fn is_linear(&self) -> bool {
         self.variant != Variant::Foci
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_of_higher_orders_need_those_orders() {
+        let exhaustive = |max_order| Parcora { max_order, exhaustive: true, ..Parcora::default() };
+        assert!(exhaustive(2).validate().is_ok());
+        assert!(exhaustive(1).validate().is_err());
+        for variant in [Variant::ZeroOne, Variant::Foci] {
+            assert!(Parcora { variant, alpha: Some(0.1), ..Parcora::default() }.validate().is_ok());
+            assert!(Parcora { variant, max_order: 3, ..Parcora::default() }.validate().is_err());
+            assert!(Parcora { variant, exhaustive: true, ..Parcora::default() }.validate().is_err());
+        }
     }
 }

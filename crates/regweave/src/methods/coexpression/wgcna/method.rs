@@ -7,7 +7,7 @@ use crate::data::{Network, Note};
 use crate::measure::pairs::Pairs;
 use crate::measure::{Correlation, Mapped, PairMatrix, PairMeasure};
 use crate::methods::{Method, Task};
-use crate::options::Options;
+use crate::options::{Options, Unused};
 use crate::{Context, Result};
 
 /// Connectivities count as scale-free above this R², as in WGCNA's `pickSoftThreshold`.
@@ -21,6 +21,7 @@ const USUAL_MIDPOINT: f64 = 0.8;
 
 /// WGCNA's network: adjacency, or topological overlap.
 #[derive(Debug, Clone, Options)]
+#[options(unused = Self::unused)]
 pub struct Wgcna {
     /// The coefficient
     #[option(default = Correlation::Pearson, alias = "estimator")]
@@ -53,6 +54,13 @@ struct Parameter {
 }
 
 impl Wgcna {
+    fn unused(&self, unused: &mut Unused) {
+        match self.adjacency {
+            Adjacency::Power => unused.add(&["midpoint", "steepness"], "without `--adjacency sigmoid`"),
+            Adjacency::Sigmoid => unused.add(&["power"], "beside `--adjacency sigmoid`"),
+        }
+    }
+
     fn soft_threshold(&self) -> SoftThreshold {
         SoftThreshold { adjacency: self.adjacency, steepness: self.steepness }
     }
@@ -148,5 +156,22 @@ impl Method for Wgcna {
 
     fn is_linear(&self) -> bool {
         self.correlation == Correlation::Pearson
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_adjacency_takes_only_its_own_parameters() {
+        let power = Wgcna::default;
+        assert!(Wgcna { power: Some(4.0), ..power() }.validate().is_ok());
+        assert!(Wgcna { midpoint: Some(0.5), ..power() }.validate().is_err());
+        assert!(Wgcna { steepness: 5.0, ..power() }.validate().is_err());
+
+        let sigmoid = || Wgcna { adjacency: Adjacency::Sigmoid, ..Wgcna::default() };
+        assert!(Wgcna { midpoint: Some(0.5), steepness: 5.0, ..sigmoid() }.validate().is_ok());
+        assert!(Wgcna { power: Some(4.0), ..sigmoid() }.validate().is_err());
     }
 }
