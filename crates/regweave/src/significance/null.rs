@@ -1,130 +1,36 @@
-//! The distribution of an information statistic among unrelated genes.
+//! A null that is drawn only as far as the decision at hand needs.
 //!
-//! It is drawn in stages of growing size, and only as far as the decision at hand needs. Beyond the draws, the tail is
-//! continued as an exponential.
+//! To resolve a p-value of p takes about 100 / p draws, and how small a p-value matters is not known at the start: a
+//! network with many edges has a high level, and one with few a low one. So a null starts with one small stage, and larger
+//! ones are added on demand. What is drawn is up to a [`Sampler`].
 
-use serde_json::{Value, json};
-
+use super::tail::{Stage, Tail};
 use crate::Result;
-use crate::measure::Scale;
 
-/// The first stage is all pairs of 200 genes, and keeps every value.
+/// The first stage is all pairs of 200 genes. It keeps every draw, so it can give a p-value to any weak pair.
 const FIRST_DRAWS: f64 = 19_900.0;
-/// A later stage keeps this many of its largest values, and is at most `GROWTH` times the size of the one before. So the
-/// one before has 40 values or more where this one's end.
-const KEPT: usize = 4000;
-const GROWTH: f64 = 100.0;
-/// A p-value is resolved, to a tenth of itself, when this many draws are expected beyond it.
-const RESOLUTION: f64 = 100.0;
-/// With fewer draws than this at or above a value, its p-value is extrapolated.
-const COUNTED: usize = 10;
-/// The exponential is fitted to this many of the largest values.
-const FITTED: usize = 200;
-/// Tails flatten as they go, so the fitted one is widened by this factor.
-const CAUTION: f64 = 1.25;
-
-/// The values of one stage.
-pub(super) struct Stage {
-    /// The largest values, largest first.
-    pub top: Vec<f64>,
-    pub draws: f64,
-}
-
-impl Stage {
-    /// How many of the kept values reach `value`.
-    fn count_from(&self, value: f64) -> usize {
-        // Values that are equal on paper can differ by rounding.
-        self.top.partition_point(|&drawn| drawn >= value - 1e-12)
-    }
-
-    /// The p-value of a value that `count` draws reach. The value itself counts as a draw, so it is never 0.
-    fn share(&self, count: usize) -> f64 {
-        (count + 1) as f64 / (self.draws + 1.0)
-    }
-}
-
-/// What has been drawn of a null.
-#[derive(Default)]
-pub(super) struct Tail {
-    /// From the smallest to the largest.
-    stages: Vec<Stage>,
-    /// The mean excess of the exponential that continues the draws.
-    scale: f64,
-}
-
-impl Tail {
-    fn add(&mut self, stage: Stage) {
-        let far = &stage.top[..stage.top.len().min(FITTED)];
-        let excess = far.last().map_or(0.0, |last| crate::stats::mean(far) - last);
-        self.scale = (CAUTION * excess).max(1e-9);
-        self.stages.push(stage);
-    }
-
-    fn largest_stage(&self) -> &Stage {
-        self.stages.last().expect("a null starts with one stage")
-    }
-
-    /// The chance that unrelated genes show at least `information`.
-    pub fn p_value(&self, information: f64) -> f64 {
-        let largest = self.largest_stage();
-        if let Some(&last_counted) = largest.top.get(COUNTED - 1).filter(|&&value| value < information - 1e-12) {
-            let extrapolated = largest.share(COUNTED - 1) * (-(information - last_counted) / self.scale).exp();
-            return extrapolated.max(largest.count_from(information) as f64 / largest.draws).max(1e-300);
-        }
-        // A stage that has kept no value below this one only gives a lower bound, and a smaller stage is asked too.
-        let mut p: f64 = 0.0;
-        for stage in self.stages.iter().rev() {
-            let count = stage.count_from(information);
-            p = p.max(stage.share(count));
-            if count < stage.top.len() {
-                break;
-            }
-        }
-        p
-    }
-
-    /// The least information whose p-value is at most `p`.
-    pub(super) fn critical(&self, p: f64) -> f64 {
-        // No estimate of information comes near this.
-        const UNREACHED: f64 = 64.0;
-        let (mut low, mut high) = (0.0, UNREACHED);
-        if self.p_value(low) <= p {
-            return low;
-        }
-        for _ in 0..60 {
-            let middle = (low + high) / 2.0;
-            if self.p_value(middle) <= p { high = middle } else { low = middle }
-        }
-        high
-    }
-
-    /// The tail and the `cut` that was made, for the report. They are shown on the scale `shown`.
-    pub(super) fn describe(&self, cut: f64, shown: Scale) -> Value {
-        // The information of identical genes, as it is clamped.
-        const LARGEST: f64 = 14.0;
-        const POINTS: u32 = 60;
-        let draws = self.largest_stage().draws;
-        let statistic = if shown == Scale::Correlation { "size of the correlation" } else { "information (nats)" };
-        let end = 1.1 * self.critical(1.0 / draws).max(cut).min(LARGEST);
-        let tail: Vec<[f64; 2]> = (0..=POINTS)
-            .map(|step| end * (f64::from(step) / f64::from(POINTS)).powi(2))
-            .map(|information| [shown.strength_of(information), self.p_value(information)])
-            .collect();
-        json!({ "statistic": statistic, "draws": draws, "cut": shown.strength_of(cut), "tail": tail })
-    }
-}
+/// A later stage keeps only this many of its largest draws, which bounds the memory.
+const KEPT_DRAWS: usize = 4000;
+/// A stage is at most this many times the size of the one before. Where its kept draws end and the one before takes over,
+/// that one then has 4000 / 100 = 40 draws or more to count.
+const MOST_GROWTH: f64 = 100.0;
+/// A stage that is less than this many times the size of the one before would tell too little more to be worth drawing.
+const LEAST_GROWTH: f64 = 2.0;
+/// A p-value is resolved when this many draws are expected beyond it. A count of 100 is good to a tenth of itself.
+const RESOLVING_COUNT: f64 = 100.0;
 
 /// What a [`Sampler`] is asked to draw.
-pub(super) struct Order {
+pub(super) struct StagePlan {
     /// The number of the stage, for its random streams.
     pub stage: usize,
-    /// About how many values.
+    /// About how many values to draw.
     pub draws: f64,
     /// How many of the largest to keep.
     pub keep: usize,
 }
 
-pub(super) type Sampler<'a> = Box<dyn Fn(Order) -> Result<Stage> + 'a>;
+/// Draws one stage of a null.
+pub(super) type Sampler<'a> = Box<dyn Fn(StagePlan) -> Result<Stage> + 'a>;
 
 /// A null that can be drawn further.
 pub(super) struct Null<'a> {
@@ -134,30 +40,38 @@ pub(super) struct Null<'a> {
 }
 
 impl<'a> Null<'a> {
-    /// A null that will draw at most about `most_draws` values in one stage.
+    /// Draws the first stage. No later one will have more than about `most_draws` values.
     pub fn new(sampler: Sampler<'a>, most_draws: f64) -> Result<Self> {
         let mut tail = Tail::default();
-        tail.add(sampler(Order { stage: 0, draws: FIRST_DRAWS, keep: usize::MAX })?);
+        tail.add(sampler(StagePlan { stage: 0, draws: FIRST_DRAWS, keep: usize::MAX })?);
         Ok(Self { sampler, most_draws, tail })
     }
 
-    /// Draws one more stage if that is needed to resolve p-values as small as `p`, and allowed. Returns whether it did.
-    pub fn refine(&mut self, p: f64) -> Result<bool> {
+    /// The size of the next stage on the way to resolving `level`; `None` if no more is needed, or allowed.
+    fn next_draws(&self, level: f64) -> Option<f64> {
         let drawn = self.tail.largest_stage().draws;
-        let wanted = (RESOLUTION / p).min(self.most_draws);
-        if wanted <= 2.0 * drawn {
-            return Ok(false);
+        let wanted = (RESOLVING_COUNT / level).min(self.most_draws);
+        if wanted <= LEAST_GROWTH * drawn {
+            None
+        } else if wanted <= MOST_GROWTH * drawn {
+            Some(wanted)
+        } else {
+            // That is too far for one step. Take the smallest stage from which the next can get there, if it is in reach.
+            Some((wanted / MOST_GROWTH).clamp(LEAST_GROWTH * drawn, MOST_GROWTH * drawn))
         }
-        // If that is too far for one step, this stage is the one from which the next can reach it.
-        let draws =
-            if wanted <= GROWTH * drawn { wanted } else { (wanted / GROWTH).clamp(2.0 * drawn, GROWTH * drawn) };
-        self.tail.add((self.sampler)(Order { stage: self.tail.stages.len(), draws, keep: KEPT })?);
+    }
+
+    /// Draws one more stage if p-values as small as `level` call for it. Returns whether it did.
+    pub fn refine(&mut self, level: f64) -> Result<bool> {
+        let Some(draws) = self.next_draws(level) else { return Ok(false) };
+        let plan = StagePlan { stage: self.tail.n_stages(), draws, keep: KEPT_DRAWS };
+        self.tail.add((self.sampler)(plan)?);
         Ok(true)
     }
 
-    /// Draws as much as `p` needs.
-    pub fn resolve(&mut self, p: f64) -> Result<()> {
-        while self.refine(p)? {}
+    /// Draws all the stages that p-values as small as `level` call for.
+    pub fn resolve(&mut self, level: f64) -> Result<()> {
+        while self.refine(level)? {}
         Ok(())
     }
 }

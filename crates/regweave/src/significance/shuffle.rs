@@ -1,212 +1,130 @@
-//! Makes unrelated genes of real ones, and keeps all that the samples do to every gene.
+//! Makes unrelated genes out of real ones, and keeps all that the samples do to every gene.
 //!
-//! Only what is exchangeable is exchanged. A gene's values are divided by their samples' spreads, and split in two:
+//! If samples are independent and alike, it is enough to permute each gene's values. Real samples are often neither: some
+//! are noisier than others, several come from one subject, or they follow each other in time. All of that makes unrelated
+//! genes look alike, so a plain permutation would give a null that is too narrow. Here a gene is shuffled in five steps:
 //!
-//! - **What samples share.** These are the means of the units; in a series, the slow cosine waves of those means, which
-//!   are nearly uncorrelated in any smooth process. Each is exchanged with others of its kind, and a wave also gets a
-//!   random sign. So a copy has the gene's own likeness within units and its own memory, without a model of either.
-//! - **The rest**, which is shuffled among the samples of a stratum. For independent samples it is all there is.
-//!
-//! The parts are added up, get their spreads back, and lose what the covariates explain, as the real gene did.
+//! 1. Divide each value by its sample's spread, so that noisy and quiet samples can change places.
+//! 2. Take out the part that related samples share ([`waves`](super::waves)). For independent samples there is none.
+//! 3. Permute the rest within each *stratum*: a group of samples that are alike enough to change places.
+//! 4. Randomise the shared part on its own, and add it back.
+//! 5. Multiply by the spreads again, and remove what the covariates explain, as was done to the real gene.
 
-use std::collections::BTreeMap;
-use std::f64::consts::PI;
 use std::sync::Arc;
 
-use rand::RngExt;
-use rand::seq::SliceRandom;
-
-use crate::data::{Dependence, Expression, Layout};
+use super::waves::{SharedPart, shuffle_within};
+use crate::data::{Expression, Layout};
 use crate::linalg::LEAST_FREEDOM;
 use crate::random::{self, Stream};
-use crate::simd::{self, vectorised};
 use crate::{linalg, stats};
 
-/// Waves are exchanged within a third of an octave. Wider bands would flatten a steep spectrum.
-const BANDS_PER_OCTAVE: f64 = 3.0;
-
-/// Permutes the values within each group of positions.
-fn shuffle_within(values: &mut [f64], groups: &[Vec<usize>], stream: &mut Stream) {
-    let mut drawn = Vec::new();
-    for group in groups {
-        drawn.extend(group.iter().map(|&at| values[at]));
-        drawn.shuffle(stream);
-        for (&at, value) in group.iter().zip(drawn.drain(..)) {
-            values[at] = value;
-        }
-    }
-}
-
-/// The `count` slowest orthonormal cosine waves over `length` time points; the first is constant.
-fn cosine_waves(count: usize, length: usize) -> Vec<f64> {
-    let mut waves = Vec::with_capacity(count * length);
-    for wave in 0..count {
-        let height = (if wave == 0 { 1.0 } else { 2.0 } / length as f64).sqrt();
-        waves.extend((0..length).map(|at| height * (PI * wave as f64 * (at as f64 + 0.5) / length as f64).cos()));
-    }
-    waves
-}
-
-/// A series of units, or one unit that is in no series.
-struct Chain {
-    units: Vec<Vec<usize>>,
-    /// Orthonormal rows over the units.
-    waves: Vec<f64>,
-}
-
-/// What samples share, as the amplitudes of every chain's waves.
-struct Shared {
-    chains: Vec<Chain>,
-    /// Per amplitude, its standard deviation beside others of its band.
-    sizes: Vec<f64>,
-    /// The amplitudes that are exchanged with each other.
-    bands: Vec<Vec<usize>>,
-    /// The amplitudes whose sign is arbitrary: all but the means.
-    signless: Vec<usize>,
-}
-
-impl Shared {
-    /// Lowers each sample's `freedom` by the share of its variance that the waves take.
-    fn new(dependence: &Dependence, freedom: &mut [f64]) -> Self {
-        let mut is_alone = vec![true; dependence.units.len()];
-        dependence.series.iter().flatten().for_each(|&unit| is_alone[unit] = false);
-        let alone = (0..is_alone.len()).filter(|&unit| is_alone[unit]).map(|unit| vec![unit]);
-        let mut shared = Self { chains: Vec::new(), sizes: Vec::new(), bands: Vec::new(), signless: Vec::new() };
-        // Means go by the length of their chain, and other waves by their frequency.
-        let mut bands: BTreeMap<(bool, i32), Vec<usize>> = BTreeMap::new();
-        for members in dependence.series.iter().cloned().chain(alone) {
-            let units: Vec<Vec<usize>> = members.iter().map(|&unit| dependence.units[unit].clone()).collect();
-            let length = units.len();
-            let waves = cosine_waves(dependence.waves.clamp(1, length), length);
-            let mean_size = units.iter().map(Vec::len).sum::<usize>() as f64 / length as f64;
-            for wave in 0..waves.len() / length {
-                let band = if wave == 0 {
-                    length.ilog2() as i32
-                } else {
-                    shared.signless.push(shared.sizes.len());
-                    (BANDS_PER_OCTAVE * (wave as f64 / length as f64).log2()).floor() as i32
-                };
-                bands.entry((wave == 0, band)).or_default().push(shared.sizes.len());
-                shared.sizes.push((1.0 + (mean_size - 1.0) * dependence.likeness).sqrt());
-            }
-            for (at, unit) in units.iter().enumerate() {
-                let taken = waves[at..].iter().step_by(length).map(|height| height * height).sum::<f64>();
-                unit.iter().for_each(|&sample| freedom[sample] *= 1.0 - taken / unit.len() as f64);
-            }
-            shared.chains.push(Chain { units, waves });
-        }
-        shared.bands = bands.into_values().collect();
-        shared
-    }
-
-    fn amplitudes(&self, values: &[f64]) -> Vec<f64> {
-        let (mut amplitudes, mut levels) = (Vec::with_capacity(self.sizes.len()), Vec::new());
-        let level = |unit: &Vec<usize>| unit.iter().map(|&at| values[at]).sum::<f64>() / (unit.len() as f64).sqrt();
-        for chain in &self.chains {
-            levels.clear();
-            levels.extend(chain.units.iter().map(level));
-            amplitudes.extend(chain.waves.chunks(levels.len()).map(|wave| simd::dot(wave, &levels)));
-        }
-        amplitudes
-    }
-
-    /// Adds the waves with these amplitudes, times `factor`.
-    fn add(&self, values: &mut [f64], factor: f64, amplitudes: &[f64]) {
-        let (mut amplitudes, mut levels) = (amplitudes.iter(), Vec::new());
-        for chain in &self.chains {
-            levels.clear();
-            levels.resize(chain.units.len(), 0.0);
-            vectorised!(for (wave, amplitude) in chain.waves.chunks(chain.units.len()).zip(&mut amplitudes) {
-                simd::add_scaled(&mut levels, factor * amplitude, wave);
-            });
-            for (unit, level) in chain.units.iter().zip(&levels) {
-                let each = level / (unit.len() as f64).sqrt();
-                unit.iter().for_each(|&sample| values[sample] += each);
-            }
-        }
-    }
-
-    /// Takes the waves out of `values`, and returns their amplitudes.
-    fn take_out(&self, values: &mut [f64]) -> Vec<f64> {
-        let amplitudes = self.amplitudes(values);
-        self.add(values, -1.0, &amplitudes);
-        amplitudes
-    }
-
-    fn exchange(&self, amplitudes: &mut [f64], stream: &mut Stream) {
-        amplitudes.iter_mut().zip(&self.sizes).for_each(|(amplitude, size)| *amplitude /= size);
-        shuffle_within(amplitudes, &self.bands, stream);
-        amplitudes.iter_mut().zip(&self.sizes).for_each(|(amplitude, size)| *amplitude *= size);
-        for &at in &self.signless {
-            amplitudes[at] *= if stream.random() { 1.0 } else { -1.0 };
-        }
-    }
-}
-
 /// How the genes of some data are shuffled.
+///
+/// A sample's *freedom* is the share of its variance that neither the covariates nor the shared part take.
 struct Scheme {
     data: Expression,
-    shared: Option<Shared>,
-    /// Per sample, the factor that makes up for the variance that covariates and waves took from its rest; empty if
-    /// they take none.
+    /// `None` if the samples are independent.
+    shared: Option<SharedPart>,
+    /// Per sample, 1 / √freedom, which brings what is left of it back to full variance. Empty if nothing is taken.
     restoring: Vec<f64>,
-    /// The strata, without the samples that have no freedom.
+    /// The strata, without the samples that have no freedom and so nothing to permute.
     strata: Vec<Vec<usize>>,
-    /// The samples that the covariates fit exactly.
+    /// The samples that the covariates fit exactly. They are 0 in every real gene.
     fitted: Vec<usize>,
 }
 
 impl Scheme {
     fn new(data: &Expression) -> Self {
-        let (layout, n_samples) = (data.layout(), data.n_samples());
+        let layout = data.layout();
+        let n_samples = data.n_samples();
+
         let mut freedom = linalg::freedom(&layout.covariates, n_samples);
-        let shared = (!layout.dependence.units.is_empty()).then(|| Shared::new(&layout.dependence, &mut freedom));
-        let mut strata = if layout.strata.is_empty() { vec![(0..n_samples).collect()] } else { layout.strata.clone() };
-        strata.iter_mut().for_each(|stratum| stratum.retain(|&sample| freedom[sample] > LEAST_FREEDOM));
-        let mut restoring = Vec::new();
-        if shared.is_some() || !layout.covariates.is_empty() {
-            restoring.extend(freedom.iter().map(|&left| if left > LEAST_FREEDOM { left.sqrt().recip() } else { 0.0 }));
+        let shared = (!layout.dependence.units.is_empty()).then(|| SharedPart::new(&layout.dependence));
+        if let Some(shared) = &shared {
+            shared.lower_freedom(&mut freedom);
         }
-        Self {
-            data: data.clone(),
-            shared,
-            restoring,
-            strata,
-            fitted: linalg::fitted_exactly(&layout.covariates, n_samples),
+
+        let mut strata = if layout.strata.is_empty() { vec![(0..n_samples).collect()] } else { layout.strata.clone() };
+        for stratum in &mut strata {
+            stratum.retain(|&sample| freedom[sample] > LEAST_FREEDOM);
+        }
+
+        let restoring = if shared.is_some() || !layout.covariates.is_empty() {
+            freedom.iter().map(|&left| if left > LEAST_FREEDOM { left.sqrt().recip() } else { 0.0 }).collect()
+        } else {
+            Vec::new()
+        };
+        let fitted = linalg::fitted_exactly(&layout.covariates, n_samples);
+        Self { data: data.clone(), shared, restoring, strata, fitted }
+    }
+
+    /// Replaces a gene's `values` by those of an unrelated gene like it.
+    fn shuffle(&self, values: &mut [f64], stream: &mut Stream) {
+        self.remove_spreads(values);
+        match &self.shared {
+            Some(shared) => self.shuffle_both_parts(values, shared, stream),
+            None => self.shuffle_rest(values, stream),
+        }
+        self.restore_spreads(values);
+        linalg::project_out(values, &self.data.layout().covariates);
+        for &sample in &self.fitted {
+            values[sample] = 0.0;
         }
     }
 
-    fn shuffle(&self, values: &mut [f64], stream: &mut Stream) {
+    /// Centres the values, if they are going to be rescaled, and divides them by their samples' spreads.
+    fn remove_spreads(&self, values: &mut [f64]) {
         let Layout { covariates, spreads, .. } = self.data.layout();
         if !covariates.is_empty() || !spreads.is_empty() {
-            // About the median, the ties of a gene that mostly sits on its floor stay ties.
+            // If most of a gene's values are tied at its lowest, centring on the median makes them 0, so they stay tied
+            // whatever they are divided by.
             let centre = if covariates.is_empty() { stats::median(&mut values.to_vec()) } else { stats::mean(values) };
-            values.iter_mut().for_each(|value| *value -= centre);
+            shift(values, -centre);
         }
-        values.iter_mut().zip(spreads).for_each(|(value, spread)| *value /= spread);
-        let shared = self.shared.as_ref().map(|shared| {
-            let mean = stats::mean(values);
-            values.iter_mut().for_each(|value| *value -= mean);
-            (shared, mean, shared.take_out(values))
-        });
-        values.iter_mut().zip(&self.restoring).for_each(|(value, factor)| *value *= factor);
+        for (value, spread) in values.iter_mut().zip(spreads) {
+            *value /= spread;
+        }
+    }
+
+    fn restore_spreads(&self, values: &mut [f64]) {
+        for (value, spread) in values.iter_mut().zip(&self.data.layout().spreads) {
+            *value *= spread;
+        }
+    }
+
+    /// Permutes values that hold no shared part.
+    fn shuffle_rest(&self, values: &mut [f64], stream: &mut Stream) {
+        for (value, factor) in values.iter_mut().zip(&self.restoring) {
+            *value *= factor;
+        }
         shuffle_within(values, &self.strata, stream);
-        if let Some((shared, mean, mut amplitudes)) = shared {
-            shared.take_out(values);
-            shared.exchange(&mut amplitudes, stream);
-            shared.add(values, 1.0, &amplitudes);
-            values.iter_mut().for_each(|value| *value += mean);
-        }
-        values.iter_mut().zip(spreads).for_each(|(value, spread)| *value *= spread);
-        linalg::project_out(values, covariates);
-        self.fitted.iter().for_each(|&sample| values[sample] = 0.0);
+    }
+
+    /// Randomises the shared part and the rest, each on its own.
+    fn shuffle_both_parts(&self, values: &mut [f64], shared: &SharedPart, stream: &mut Stream) {
+        let mean = stats::mean(values);
+        shift(values, -mean);
+        let mut amplitudes = shared.take_out(values);
+        self.shuffle_rest(values, stream);
+        // The permuted rest has a small shared part of its own, which must not be added to the gene's.
+        shared.take_out(values);
+        shared.randomise(&mut amplitudes, stream);
+        shared.put_in(values, &amplitudes);
+        shift(values, mean);
+    }
+}
+
+fn shift(values: &mut [f64], by: f64) {
+    for value in values {
+        *value += by;
     }
 }
 
 /// Makes shuffled copies of the genes of some data.
 #[derive(Clone)]
 pub(super) struct Shuffler {
-    /// For a resample, that of the data that it was drawn from.
+    /// For a resample this is the scheme of the whole data: genes are shuffled first and resampled afterwards, so a sample
+    /// that was drawn twice is repeated in the copies too.
     scheme: Arc<Scheme>,
     data: Expression,
 }
@@ -220,7 +138,7 @@ impl Shuffler {
         Self { scheme: Arc::new(Scheme::new(whole)), data: data.clone() }
     }
 
-    /// Unrelated genes with the values of `genes`.
+    /// One shuffled copy of each of `genes`. The copies are unrelated, even if a gene is named twice.
     pub fn copies(&self, genes: Vec<usize>, seed: u64) -> Expression {
         let layout = Layout {
             genes: (0..genes.len()).map(|copy| copy.to_string()).collect(),

@@ -1,21 +1,31 @@
 //! The test of all pairs, for methods whose network is the significant pairs or a part of them.
+//!
+//! There are too many pairs to give each a p-value. So the test first finds the highest level that it could end at, and
+//! lists only the pairs that come near it. Those get their p-values and q-values, while all pairs count as tests.
 
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::tiers::PairNull;
-use super::{Rule, nothing_significant};
+use super::pairs::{DrawnNull, PairNull};
+use super::rule::{Rule, nothing_significant};
 use crate::data::{Edge, Expression, Network, Note};
 use crate::measure::pairs::{ByStrength, Pairs};
 use crate::measure::{Scale, Statistic};
 use crate::options::{Choice, Options, SHARE};
 use crate::{Context, Result};
 
-/// At most this many significant pairs are listed.
+/// At most this many significant pairs are listed, which bounds the memory.
 pub(crate) const MOST_SIGNIFICANT: usize = 20_000_000;
-/// A list that is cut at a number of edges is tested to at least this length, so that the cut changes no q-value.
+/// A q-value depends on the weaker pairs too. So if fewer edges than this are asked for, this many pairs are tested all the
+/// same, and the q-values are the same for any such number.
 const LEAST_TESTED: usize = 100_000;
+/// Pairs are listed up to this multiple of the highest possible level, because further draws move the p-values a little.
+const LEVEL_MARGIN: f64 = 2.0;
+/// Pairs are listed from this share below a threshold, so that rounding loses none that lies on it.
+const ROUNDING: f64 = 1e-9;
+/// A p-value is quickly looked up, so a thread takes at least this many at a time.
+const P_VALUES_PER_TASK: usize = 4096;
 
 /// How a significance level accounts for the number of pairs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
@@ -52,14 +62,47 @@ pub(crate) struct Tested {
 }
 
 impl Tested {
-    /// Holds the rate again among the kept edges of `pruned`, which a method made of these pairs. An edge that is not one
-    /// of them has passed some other test, and stays.
+    /// Applies the rule again to the kept edges of `pruned`, which a method made of these pairs. An edge that is not one of
+    /// them has passed some other test, and stays.
     pub fn hold(&self, pruned: Network) -> Network {
-        let (Some(rule), Some(p_values)) = (self.rule, self.network.numbers("p")) else { return pruned };
-        let left: HashSet<(u32, u32)> = pruned.kept_edges().map(Edge::pair).collect();
-        let tested = self.network.edges.iter().map(Edge::pair).zip(p_values.iter().copied());
-        let p_values: HashMap<(u32, u32), f64> = tested.filter(|(pair, _)| left.contains(pair)).collect();
-        rule.hold(pruned, |_, edge| p_values.get(&edge.pair()).copied().unwrap_or(0.0))
+        let Some(rule) = self.rule else { return pruned };
+        let Some(p_values) = self.network.numbers("p") else { return pruned };
+
+        let kept: HashSet<(u32, u32)> = pruned.kept_edges().map(Edge::pair).collect();
+        let mut p_value_of = HashMap::new();
+        for (edge, &p_value) in self.network.edges.iter().zip(p_values) {
+            if kept.contains(&edge.pair()) {
+                p_value_of.insert(edge.pair(), p_value);
+            }
+        }
+        rule.hold(pruned, |_, edge| p_value_of.get(&edge.pair()).copied().unwrap_or(0.0))
+    }
+}
+
+/// Lists the pairs to test, strongest first. It need not list any below the strength that it is given.
+type ListPairs<'a> = &'a dyn Fn(Pairs, f64) -> Result<Vec<Edge>>;
+
+/// The scale of the measure, and the one on which scores are written: either the same, or information.
+#[derive(Clone, Copy)]
+struct Scales {
+    measured: Scale,
+    shown: Scale,
+}
+
+impl Scales {
+    /// The strength of a pair that is written with `score`.
+    fn strength_of(self, score: f64) -> f64 {
+        if self.shown == self.measured { score } else { self.measured.strength_of(score) }
+    }
+
+    /// The network of `edges`, with their strengths turned into the scores that are written.
+    fn network(self, mut edges: Vec<Edge>) -> Network {
+        if self.shown != self.measured {
+            for edge in &mut edges {
+                edge.score = self.measured.information(edge.score);
+            }
+        }
+        Network::of(edges)
     }
 }
 
@@ -74,78 +117,83 @@ impl Test {
         listed: Option<usize>,
         context: &Context,
     ) -> Result<Tested> {
-        let find = |pairs: Pairs, floor: f64| match listed {
+        let list = |pairs: Pairs, floor: f64| match listed {
             Some(count) => pairs.strongest(count.max(LEAST_TESTED), context),
-            None => pairs.best(MOST_SIGNIFICANT, floor * (1.0 - 1e-9), &ByStrength, context),
+            None => pairs.best(MOST_SIGNIFICANT, floor * (1.0 - ROUNDING), &ByStrength, context),
         };
-        let mut tested = self.run(data, statistic, shown, &find, context)?;
+        let mut tested = self.run(data, statistic, shown, &list, context)?;
         if listed.is_none() && tested.network.edges.len() == MOST_SIGNIFICANT {
-            tested
-                .network
-                .notes
-                .push(Note::new(format!("only the strongest {MOST_SIGNIFICANT} pairs were considered")));
+            let note = Note::new(format!("only the strongest {MOST_SIGNIFICANT} pairs were considered"));
+            tested.network.notes.push(note);
         }
         Ok(tested)
     }
 
-    /// Tests the pairs that `find` lists, strongest first. It need not list any below the strength that it is given.
+    /// Tests the pairs that `list` picks. All pairs count as tests, however few those are.
     pub(crate) fn run(
         &self,
         data: &Expression,
         statistic: &dyn Statistic,
         shown: Scale,
-        find: &dyn Fn(Pairs, f64) -> Result<Vec<Edge>>,
+        list: ListPairs,
         context: &Context,
     ) -> Result<Tested> {
         let measure = statistic.measure(data, context)?;
-        let (pairs, scale) = (Pairs::new(&*measure, data.n_regulators()), measure.scale());
-        let find = |floor: f64| find(pairs, floor);
-        let as_network = |mut edges: Vec<Edge>| {
-            if shown != scale {
-                edges.iter_mut().for_each(|edge| edge.score = scale.information(edge.score));
-            }
-            Network::of(edges)
-        };
+        let pairs = Pairs::new(&*measure, data.n_regulators());
+        let scales = Scales { measured: measure.scale(), shown };
+
         if let Some(threshold) = self.threshold {
-            let floor = if shown == scale { threshold } else { scale.strength_of(threshold) };
-            let network = as_network(find(floor)?).keeping(|_, edge| edge.score >= threshold);
+            let edges = list(pairs, scales.strength_of(threshold))?;
+            let network = scales.network(edges).keeping(|_, edge| edge.score >= threshold);
             return Ok(Tested { network, rule: None });
         }
 
         let mut null = match self.correction {
             Correction::None => PairNull::pooled(data, statistic, context)?,
-            _ => PairNull::new(data, statistic, context)?,
+            Correction::Fdr | Correction::Bonferroni => PairNull::new(data, statistic, context)?,
         };
         let rule = Rule::plain(self.alpha, null.tests);
-        let loosest = match self.correction {
-            Correction::Fdr => rule.level_for(MOST_SIGNIFICANT).min(self.alpha),
+        let highest_level = self.level_for(rule, MOST_SIGNIFICANT).min(self.alpha);
+        null.resolve(highest_level)?;
+
+        let thresholds = null.tails().map(|tail| tail.threshold(LEVEL_MARGIN * highest_level));
+        let lowest_threshold = thresholds.fold(f64::MAX, f64::min);
+        let edges = list(pairs, scales.measured.strength_of(lowest_threshold))?;
+        if self.correction == Correction::Fdr {
+            // Only this correction's level depends on the pairs, and can turn out lower than the one that was resolved.
+            null.resolve_level(rule, &edges[..edges.len().min(LEAST_TESTED)], scales.measured)?;
+        }
+        Ok(self.judge(edges, &null.finish(), rule, scales))
+    }
+
+    /// The largest p-value that the correction admits if there are so many `discoveries`.
+    fn level_for(&self, rule: Rule, discoveries: usize) -> f64 {
+        match self.correction {
+            Correction::Fdr => rule.level_for(discoveries),
             Correction::Bonferroni => self.alpha / rule.tests,
             Correction::None => self.alpha,
-        };
-        null.resolve(loosest)?;
-        // Further draws move the p-values a little, so pairs are listed to twice the loosest level.
-        let floor = null.tails().map(|tail| tail.critical(2.0 * loosest)).fold(f64::MAX, f64::min);
-        let edges = find(scale.strength_of(floor))?;
-        if self.correction == Correction::Fdr {
-            null.level(rule, &edges[..edges.len().min(LEAST_TESTED)], scale)?;
         }
-        let (tiers, tails) = null.into_tails();
-        let p_value = |edge: &Edge| tails[tiers.of_pair(edge.ends())].p_value(scale.information(edge.score));
-        let p: Vec<f64> = edges.par_iter().with_min_len(4096).map(p_value).collect();
-        let q = match self.correction {
-            Correction::Bonferroni => p.iter().map(|p| (p * rule.tests).min(1.0)).collect(),
-            _ => rule.q_values(&p),
+    }
+
+    /// Gives `edges` their `p`, `q` and `kept` columns.
+    fn judge(&self, edges: Vec<Edge>, null: &DrawnNull, rule: Rule, scales: Scales) -> Tested {
+        let p_value = |edge: &Edge| null.p_value(edge.ends(), scales.measured.information(edge.score));
+        let p_values: Vec<f64> = edges.par_iter().with_min_len(P_VALUES_PER_TASK).map(p_value).collect();
+        let q_values = match self.correction {
+            Correction::Bonferroni => p_values.iter().map(|p| (p * rule.tests).min(1.0)).collect(),
+            Correction::Fdr | Correction::None => rule.q_values(&p_values),
         };
-        let decisive = if self.correction == Correction::None { &p } else { &q };
-        let kept: Vec<bool> = decisive.iter().map(|&value| value <= self.alpha).collect();
-        let found = kept.iter().filter(|&&kept| kept).count();
-        let rule = Some(rule).filter(|_| self.correction == Correction::Fdr);
-        let level = rule.map_or(loosest, |rule| rule.level_for(found.max(1)));
-        let mut network = as_network(edges).with_numbers("p", p).with_numbers("q", q).keeping(|at, _| kept[at]);
-        network.record("null", tails[0].describe(tails[0].critical(level), shown));
-        if found == 0 {
+        let compared = if self.correction == Correction::None { &p_values } else { &q_values };
+        let kept: Vec<bool> = compared.iter().map(|&value| value <= self.alpha).collect();
+        let discoveries = kept.iter().filter(|&&is_kept| is_kept).count();
+
+        let mut network =
+            scales.network(edges).with_numbers("p", p_values).with_numbers("q", q_values).keeping(|row, _| kept[row]);
+        let threshold = null.first_tier().threshold(self.level_for(rule, discoveries.max(1)));
+        network.record("null", null.first_tier().describe(threshold, scales.shown));
+        if discoveries == 0 {
             network.notes.push(nothing_significant(&format!("at `--alpha {}`", self.alpha)));
         }
-        Ok(Tested { network, rule })
+        Tested { network, rule: (self.correction == Correction::Fdr).then_some(rule) }
     }
 }
