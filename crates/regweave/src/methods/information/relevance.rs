@@ -1,4 +1,7 @@
-//! The relevance network (Butte and Kohane 2000) and C3NET (Altay and Emmert-Streib 2010). Both stream tiles.
+//! The relevance network (Butte and Kohane 2000) and C3NET (Altay and Emmert-Streib 2010).
+//!
+//! The first keeps every pair whose mutual information is significant, and the second only each gene's strongest such pair.
+//! Both take one pass over all pairs and store no matrix. The test is [our own](crate::significance), against shuffled genes.
 
 use crate::data::{Expression, Network};
 use crate::measure::Effort;
@@ -7,8 +10,7 @@ use crate::measure::pairs::Pairs;
 use crate::measure::{PairMeasure, Scale, Statistic};
 use crate::methods::{Method, Task};
 use crate::options::Options;
-use crate::significance::Test;
-use crate::significance::Tested;
+use crate::significance::{Test, Tested};
 use crate::top::Top;
 use crate::{Context, Result};
 
@@ -73,10 +75,13 @@ pub struct C3net {
 
 impl Method for C3net {
     fn run(&self, task: &Task) -> Result<Network> {
-        let strongest_partners =
-            |pairs: Pairs, _| Ok(Top::ranked_pairs(pairs.nearest(&|_| 1, task.context)?.into_iter().flatten()));
-        let Self { relevance } = self;
-        Ok(relevance.test.run(task.data, relevance, Scale::Information, &strongest_partners, task.context)?.network)
+        let strongest_partners = |pairs: Pairs, _floor: f64| {
+            let one_per_gene = pairs.nearest(&|_| 1, task.context)?;
+            Ok(Top::ranked_pairs(one_per_gene.into_iter().flatten()))
+        };
+        let relevance = &self.relevance;
+        let tested = relevance.test.run(task.data, relevance, Scale::Information, &strongest_partners, task.context)?;
+        Ok(tested.network)
     }
 
     fn is_linear(&self) -> bool {

@@ -1,15 +1,26 @@
 //! MI-CMI (Liang and Wang 2008). The three stages are the paper's; the rules of stages 2 and 3 are our own.
+//!
+//! 1. Join the pairs whose mutual information is significant.
+//! 2. In each triangle, remove the strictly weakest edge if its information given the third gene is not significant.
+//! 3. In each triplet without an edge, add a pair if its information given the third gene is significant among all triplets.
+//!    That finds *interactions* such as XOR, which no pair shows on its own.
+//!
+//! Stages 2 and 3 both look at the edges of stage 1, so one sweep over the triplets does both.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use super::{Sweep, Triplet, conditional_threshold, relevance, shuffled_threshold};
+use super::sweep::{Demand, Sweep, Triplet};
+use super::thresholds::{conditional_threshold, least_information, relevance, shuffled_threshold};
 use crate::Result;
 use crate::data::{Edge, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::methods::{Method, Task};
 use crate::options::Options;
 use crate::significance::Test;
+
+/// The conventional level, for all triplets together, at which an interaction is significant.
+const INTERACTION_ALPHA: f64 = 0.05;
 
 /// MI-CMI: the relevance network, less the edges that a third gene explains, plus those that a third gene reveals.
 #[derive(Debug, Clone, Options)]
@@ -38,95 +49,219 @@ pub struct MiCmi {
     pub tuning: Tuning,
 }
 
-/// Per added pair, its largest conditional information and the gene that gives it.
-type Added = BTreeMap<(usize, usize), (f64, usize)>;
+/// The edges of stage 1, and what stage 2 finds out about them. Each list has a place for every regulator with every gene.
+struct EdgeTable {
+    n_genes: usize,
+    /// No pair with less information is an edge.
+    least_information: f64,
+    is_edge: Vec<bool>,
+    is_removed: Vec<AtomicBool>,
+    /// The bits of an edge's least conditional information in any triangle. The bits of floats that are not negative sort as
+    /// the numbers do.
+    least_conditional: Vec<AtomicU64>,
+}
 
-fn add(added: &mut Added, pair: (usize, usize), value: f64, partner: usize) {
-    let best = added.entry(pair).or_insert((value, partner));
-    if value > best.0 || (value == best.0 && partner < best.1) {
-        *best = (value, partner);
+impl EdgeTable {
+    const BYTES_PER_PAIR: usize = size_of::<bool>() + size_of::<AtomicBool>() + size_of::<AtomicU64>();
+
+    fn new(significant: &Network, n_regulators: usize, n_genes: usize) -> Self {
+        let n_places = n_regulators * n_genes;
+        let mut edges = Self {
+            n_genes,
+            least_information: least_information(significant),
+            is_edge: vec![false; n_places],
+            is_removed: (0..n_places).map(|_| AtomicBool::new(false)).collect(),
+            least_conditional: (0..n_places).map(|_| AtomicU64::new(f64::MAX.to_bits())).collect(),
+        };
+        for edge in &significant.edges {
+            let place = edges.place(edge.ends());
+            edges.is_edge[place] = true;
+        }
+        edges
     }
+
+    #[inline]
+    fn place(&self, (a, b): (usize, usize)) -> usize {
+        a * self.n_genes + b
+    }
+
+    /// Whether the two genes opposite `corner` are joined. Their information is at hand, and mostly saves the lookup.
+    #[inline]
+    fn has_opposite(&self, triplet: &Triplet, corner: usize) -> bool {
+        triplet.opposite[corner] >= self.least_information && self.is_edge[self.place(triplet.others(corner))]
+    }
+
+    /// Stage 2, for a `triangle` with these `conditional` informations.
+    #[inline]
+    fn prune(&self, triangle: &Triplet, conditional: [f64; 3], threshold: f64) {
+        for (corner, value) in conditional.iter().enumerate() {
+            let least = &self.least_conditional[self.place(triangle.others(corner))];
+            // Reading is much cheaper than an atomic write, and mostly shows that none is needed.
+            if value.to_bits() < least.load(Relaxed) {
+                least.fetch_min(value.to_bits(), Relaxed);
+            }
+        }
+        if let Some(corner) = triangle.opposite_weakest()
+            && conditional[corner] < threshold
+        {
+            self.is_removed[self.place(triangle.others(corner))].store(true, Relaxed);
+        }
+    }
+
+    /// The `significant` edges that were not removed. Each scores its least information, alone or in any triangle.
+    fn survivors(&self, significant: &Network) -> Vec<Edge> {
+        let mut survivors = Vec::new();
+        for edge in &significant.edges {
+            let place = self.place(edge.ends());
+            if !self.is_removed[place].load(Relaxed) {
+                let least = f64::from_bits(self.least_conditional[place].load(Relaxed));
+                survivors.push(Edge { score: edge.score.min(least), ..*edge });
+            }
+        }
+        survivors
+    }
+}
+
+/// The dependence of a pair that a third gene reveals.
+#[derive(Clone, Copy)]
+struct Interaction {
+    conditional: f64,
+    partner: usize,
+}
+
+/// Per pair that stage 3 adds, its strongest interaction.
+type Interactions = BTreeMap<(usize, usize), Interaction>;
+
+/// A tie goes to the lower partner, so the order of the calls does not matter.
+fn keep_strongest(interactions: &mut Interactions, pair: (usize, usize), new: Interaction) {
+    let best = interactions.entry(pair).or_insert(new);
+    if new.conditional > best.conditional || (new.conditional == best.conditional && new.partner < best.partner) {
+        *best = new;
+    }
+}
+
+/// The thresholds of conditional information.
+#[derive(Clone, Copy)]
+struct Thresholds {
+    /// Stage 2 removes an edge below this.
+    removal: f64,
+    /// Stage 3 adds a pair from this on.
+    interaction: f64,
 }
 
 impl MiCmi {
     fn check(&self) -> Result<()> {
         self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
     }
+
+    fn thresholds(&self, sweep: &Sweep, task: &Task) -> Result<Thresholds> {
+        let removal = match self.conditional_threshold {
+            Some(threshold) => threshold,
+            None => conditional_threshold(self.estimator, &self.tuning, self.test.alpha, task)?,
+        };
+        let interaction = if self.no_interactions {
+            f64::INFINITY
+        } else if let Some(threshold) = self.interaction_threshold {
+            threshold
+        } else {
+            shuffled_threshold(self.estimator, &self.tuning, sweep.corrected_level(INTERACTION_ALPHA), task)?
+        };
+        Ok(Thresholds { removal, interaction })
+    }
+
+    /// Runs stages 2 and 3. What the first finds is recorded in `edges`, and what the second finds is returned.
+    fn prune_and_extend(&self, sweep: &Sweep, edges: &EdgeTable, thresholds: Thresholds) -> Result<Interactions> {
+        let most_edges_in_interaction = usize::from(self.one_edge);
+        let visit = |found: &mut Interactions, triplet: Triplet| {
+            // Per corner, the information of the other two genes given that one.
+            let conditional = triplet.opposite.map(|information| (information + triplet.synergy).max(0.0));
+            let n_edges = (0..3).filter(|&corner| edges.has_opposite(&triplet, corner)).count();
+            if n_edges == 3 {
+                edges.prune(&triplet, conditional, thresholds.removal);
+            } else if n_edges <= most_edges_in_interaction
+                && conditional.iter().any(|&value| value >= thresholds.interaction)
+            {
+                self.add_interactions(triplet, conditional, thresholds.interaction, edges, found);
+            }
+        };
+        // Without stage 3 only triangles matter, and their first two genes are joined.
+        let wanted = |x: usize, y: usize| !self.no_interactions || edges.is_edge[edges.place((x, y))];
+
+        let mut interactions = Interactions::new();
+        for of_worker in sweep.fold(wanted, Interactions::new, visit)? {
+            for (pair, interaction) in of_worker {
+                keep_strongest(&mut interactions, pair, interaction);
+            }
+        }
+        Ok(interactions)
+    }
+
+    /// Stage 3, for a `triplet` with these `conditional` informations.
+    fn add_interactions(
+        &self,
+        triplet: Triplet,
+        conditional: [f64; 3],
+        threshold: f64,
+        edges: &EdgeTable,
+        found: &mut Interactions,
+    ) {
+        let all_pass = conditional.iter().all(|&value| value >= threshold);
+        let dropped = if self.drop_weakest && all_pass { triplet.opposite_weakest() } else { None };
+        for (corner, conditional) in conditional.into_iter().enumerate() {
+            if conditional >= threshold && !edges.has_opposite(&triplet, corner) && Some(corner) != dropped {
+                let interaction = Interaction { conditional, partner: triplet.genes[corner] };
+                keep_strongest(found, triplet.others(corner), interaction);
+            }
+        }
+    }
+}
+
+/// The network of the `edges` that survived and the pairs that were added.
+fn assemble(mut edges: Vec<Edge>, interactions: &Interactions) -> Network {
+    let mut partners = vec![None; edges.len()];
+    for (&(a, b), interaction) in interactions {
+        edges.push(Edge::between(a, b, interaction.conditional));
+        partners.push(Some(interaction.partner as u32));
+    }
+    Network::of(edges)
+        .with_flags("interaction", partners.iter().map(Option::is_some))
+        .with_genes("partner", partners)
+        .keeping(|_, _| true)
 }
 
 impl Method for MiCmi {
     fn run(&self, task: &Task) -> Result<Network> {
-        let (regulators, n_genes) = (task.data.n_regulators(), task.data.n_genes());
         let relevance = relevance(self.estimator, &self.tuning, &self.test, task.data);
-        let mut significant = self.no_interactions.then(|| relevance.significant(task)).transpose()?;
-        let share =
-            significant.as_ref().map_or(1.0, |tested| tested.network.edges.len() as f64 / task.data.n_pairs() as f64);
-        let sweep = Sweep::new(self.estimator, &self.tuning, None, (10.0, share), "`--no-interactions`", task)?;
-        let tested = significant.take().map_or_else(|| relevance.significant(task), Ok)?;
-        let significant = &tested.network;
-        let joined_from = significant.edges.last().map_or(f64::INFINITY, |edge| edge.score - 1e-12);
-        let removed_below = self
-            .conditional_threshold
-            .map_or_else(|| conditional_threshold(self.estimator, &self.tuning, self.test.alpha, task), Ok)?;
-        let added_from = match self.interaction_threshold {
-            _ if self.no_interactions => f64::INFINITY,
-            Some(threshold) => threshold,
-            None => shuffled_threshold(self.estimator, &self.tuning, 0.05 / (3.0 * sweep.count.max(1.0)), task)?,
+        let new_sweep = |share_visited: f64| {
+            let bytes_per_pair = EdgeTable::BYTES_PER_PAIR;
+            let demand = Demand { candidates: None, bytes_per_pair, share_visited, advice: "`--no-interactions`" };
+            Sweep::new(self.estimator, &self.tuning, demand, task)
         };
-
-        // The bits of numbers that are not negative sort as the numbers do.
-        let least: Vec<AtomicU64> = (0..regulators * n_genes).map(|_| AtomicU64::new(f64::MAX.to_bits())).collect();
-        let removed: Vec<AtomicBool> = least.iter().map(|_| AtomicBool::new(false)).collect();
-        let slot = |(a, b): (usize, usize)| a * n_genes + b;
-        let mut joined = vec![false; least.len()];
-        significant.edges.iter().for_each(|edge| joined[slot(edge.ends())] = true);
-        let visit = |added: &mut Added, triplet: Triplet| {
-            let conditional = triplet.opposite.map(|information| (information + triplet.synergy).max(0.0));
-            let is_edge =
-                |corner: usize| triplet.opposite[corner] >= joined_from && joined[slot(triplet.others(corner))];
-            let edges = (0..3).filter(|&corner| is_edge(corner)).count();
-            if edges == 3 {
-                for (corner, value) in conditional.iter().enumerate() {
-                    let least = &least[slot(triplet.others(corner))];
-                    if value.to_bits() < least.load(Relaxed) {
-                        least.fetch_min(value.to_bits(), Relaxed);
-                    }
-                }
-                if let Some(corner) = triplet.opposite_weakest().filter(|&corner| conditional[corner] < removed_below) {
-                    removed[slot(triplet.others(corner))].store(true, Relaxed);
-                }
-            } else if edges <= usize::from(self.one_edge) && conditional.iter().any(|&value| value >= added_from) {
-                let all_pass = conditional.iter().all(|&value| value >= added_from);
-                let dropped = triplet.opposite_weakest().filter(|_| self.drop_weakest && all_pass);
-                for corner in (0..3)
-                    .filter(|&corner| conditional[corner] >= added_from && !is_edge(corner) && Some(corner) != dropped)
-                {
-                    add(added, triplet.others(corner), conditional[corner], triplet.genes[corner]);
-                }
-            }
-        };
-        let wanted = |x: usize, y: usize| !self.no_interactions || joined[slot((x, y))];
-        let mut added = Added::new();
-        for (pair, (value, partner)) in sweep.fold(wanted, Added::new, visit)?.into_iter().flatten() {
-            add(&mut added, pair, value, partner);
+        // A sweep that is too large is refused before stage 1, unless its size depends on that stage's edges.
+        let tested;
+        let sweep;
+        if self.no_interactions {
+            tested = relevance.significant(task)?;
+            sweep = new_sweep(tested.network.edges.len() as f64 / task.data.n_pairs() as f64)?;
+        } else {
+            sweep = new_sweep(1.0)?;
+            tested = relevance.significant(task)?;
         }
+        let significant = &tested.network;
 
-        let survivors = significant.edges.iter().filter(|edge| !removed[slot(edge.ends())].load(Relaxed));
-        let mut edges: Vec<Edge> = survivors
-            .map(|edge| Edge { score: edge.score.min(f64::from_bits(least[slot(edge.ends())].load(Relaxed))), ..*edge })
-            .collect();
-        let partners: Vec<Option<u32>> =
-            edges.iter().map(|_| None).chain(added.values().map(|&(_, partner)| Some(partner as u32))).collect();
-        edges.extend(added.iter().map(|(&(a, b), &(value, _))| Edge::between(a, b, value)));
-        let mut network = Network {
-            diagnostics: significant.diagnostics.clone(),
-            notes: if added.is_empty() { significant.notes.clone() } else { Vec::new() },
-            ..Network::of(edges)
-        };
-        network.record("conditional_threshold", removed_below);
-        network.record("interaction_threshold", added_from);
-        let network = network.with_flags("interaction", partners.iter().map(Option::is_some));
-        Ok(tested.hold(network.with_genes("partner", partners).keeping(|_, _| true)))
+        let thresholds = self.thresholds(&sweep, task)?;
+        let edges = EdgeTable::new(significant, task.data.n_regulators(), task.data.n_genes());
+        let interactions = self.prune_and_extend(&sweep, &edges, thresholds)?;
+
+        let mut network = assemble(edges.survivors(significant), &interactions);
+        network.diagnostics = significant.diagnostics.clone();
+        network.record("conditional_threshold", thresholds.removal);
+        network.record("interaction_threshold", thresholds.interaction);
+        // Stage 1 may have noted that there are no edges, which no longer holds if some were added.
+        if interactions.is_empty() {
+            network.notes = significant.notes.clone();
+        }
+        Ok(tested.hold(network))
     }
 
     fn is_linear(&self) -> bool {
