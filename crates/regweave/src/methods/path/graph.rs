@@ -21,10 +21,23 @@ pub(super) struct Link {
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Corner {
     pub gene: u32,
+    /// Its edges to the lower and to the higher end. As an array they are written with one store, which speeds up
+    /// [`Graph::find_corners`].
+    edges: [u32; 2],
+}
+
+impl Corner {
     /// The number of its edge to the lower end.
-    pub to_low: u32,
+    #[inline(always)]
+    pub fn edge_to_low(&self) -> usize {
+        self.edges[0] as usize
+    }
+
     /// The number of its edge to the higher end.
-    pub to_high: u32,
+    #[inline(always)]
+    pub fn edge_to_high(&self) -> usize {
+        self.edges[1] as usize
+    }
 }
 
 pub(super) struct Graph {
@@ -115,7 +128,7 @@ impl Graph {
         let mut count = 0;
         for link in links {
             let to_low = lookup.edge_to[link.gene as usize];
-            corners[count] = Corner { gene: link.gene, to_low, to_high: link.edge };
+            corners[count] = Corner { gene: link.gene, edges: [to_low, link.edge] };
             count += usize::from(to_low != NO_EDGE);
         }
         corners.truncate(count);

@@ -116,8 +116,8 @@ impl<const W: usize> Level<'_, W> {
     /// The orders in which both edges of `corner` are there at the turn of the edge with these `ends`.
     #[inline(always)]
     fn corner_presence(&self, (low, high): (u32, u32), corner: &Corner) -> Mask<W> {
-        let to_low = &self.fates[corner.to_low as usize];
-        let to_high = &self.fates[corner.to_high as usize];
+        let to_low = &self.fates[corner.edge_to_low()];
+        let to_high = &self.fates[corner.edge_to_high()];
         if !self.is_sequential {
             return to_low.start & to_high.start;
         }
