@@ -1,8 +1,10 @@
-//! The default threshold, by which methods without a test of their own keep noise out. The manual calls it the chance level.
+//! The default threshold, by which methods without a test of their own keep noise out. The manual calls it the chance
+//! level.
 //!
 //! A method uses it in three steps:
 //!
-//! 1. [`Chance::new`] applies the default rule to the strongest pairs, and turns the level into a threshold for each tier.
+//! 1. [`Chance::new`] applies the default rule to the strongest pairs, and turns the level into a threshold for each
+//!    tier.
 //! 2. The method starts from the pairs that reach their threshold, and prunes them by its own criterion.
 //! 3. [`Chance::hold`] applies the rule again, to the edges that are left.
 
@@ -17,8 +19,8 @@ use crate::{Context, Result};
 /// Defaults consider at most this many pairs per gene when they set the level. Regulatory networks have fewer.
 pub(crate) const PAIRS_PER_GENE: usize = 5;
 
-/// The information that exactly the first `count` of `ranked` reach, ties aside. It lies midway to the next pair, so that
-/// rounding cannot move a pair across it.
+/// The information that exactly the first `count` of `ranked` reach, ties aside. It lies midway to the next pair, so
+/// that rounding cannot move a pair across it.
 pub(crate) fn information_after(ranked: &[Edge], count: usize, scale: Scale) -> f64 {
     /// If there is no next pair, one is imagined that is weaker by this share, which is far more than rounding.
     const GAP: f64 = 1e-6;
@@ -82,8 +84,8 @@ pub(crate) struct Chance {
 }
 
 impl Chance {
-    /// The threshold among the strongest pairs of `measure`, which `statistic` made of `data`. A run in shards can be split
-    /// here.
+    /// The threshold among the strongest pairs of `measure`, which `statistic` made of `data`. A run in shards can be
+    /// split here.
     pub fn new(
         data: &Expression,
         measure: &dyn PairMeasure,
@@ -93,8 +95,8 @@ impl Chance {
         let mut null = PairNull::new(data, statistic, context)?;
         let most = PAIRS_PER_GENE * data.n_genes();
 
-        // The level is highest if all pairs that are considered are discoveries. Pairs of heavy-tailed genes that miss even
-        // that level must not crowd the others out of the list.
+        // The level is highest if all pairs that are considered are discoveries. Pairs of heavy-tailed genes that miss
+        // even that level must not crowd the others out of the list.
         let highest_level = Rule::by_default(null.tests).level_for(most);
         null.resolve(highest_level)?;
         let lowest_floors = TierFloors::new(&null, highest_level, measure.scale());
@@ -138,8 +140,8 @@ impl Chance {
         self.null.first_tier().threshold(level)
     }
 
-    /// Applies the rule to the kept edges of `network`, and [reports](Self::report). `information` is given an edge's row
-    /// and the edge.
+    /// Applies the rule to the kept edges of `network`, and [reports](Self::report). `information` is given an edge's
+    /// row and the edge.
     pub fn hold(&self, network: Network, information: impl Fn(usize, &Edge) -> f64) -> Network {
         let mut network = self.rule.hold(network, |row, edge| self.p_value(edge.ends(), information(row, edge)));
         self.report(&mut network);

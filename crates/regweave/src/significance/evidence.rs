@@ -1,7 +1,7 @@
 //! Collects several tests of every directed pair, for the consensus.
 //!
-//! A pair's p-value is the smallest that any test gives it. To make up for that choice, every test of every pair counts in
-//! the rule's N. P-values are held as [grades](super::verdicts), so the memory is two bytes per pair.
+//! A pair's p-value is the smallest that any test gives it. To make up for that choice, every test of every pair counts
+//! in the rule's N. P-values are held as [grades](super::verdicts), so the memory is two bytes per pair.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -20,8 +20,8 @@ use crate::measure::{Correlation, Correlations, PairMeasure, Statistic};
 use crate::stats::gaussian_information;
 use crate::{Context, Result};
 
-/// Grades are tabulated for correlations from 0 to 1 in this many steps. A tier's table then takes 32 KiB, and a correlation
-/// is rounded down by less than 0.0001.
+/// Grades are tabulated for correlations from 0 to 1 in this many steps. A tier's table then takes 32 KiB, and a
+/// correlation is rounded down by less than 0.0001.
 const CORRELATION_STEPS: usize = 1 << 14;
 /// Lagged correlations are computed for this many targets at a time, which bounds each worker's buffer.
 const TARGETS_PER_BLOCK: usize = 64;

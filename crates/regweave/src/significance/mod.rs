@@ -2,15 +2,16 @@
 //!
 //! # The idea
 //!
-//! A table of 20,000 genes has 200 million pairs, so some unrelated genes will look very much alike. Textbook p-values do
-//! not say how much, because they assume independent, equally noisy, Gaussian samples. This module measures it instead:
+//! A table of 20,000 genes has 200 million pairs, so some unrelated genes will look very much alike. Textbook p-values
+//! do not say how much, because they assume independent, equally noisy, Gaussian samples. This module measures it
+//! instead:
 //!
 //! 1. **Shuffle** each gene on its own. The copies are unrelated, but keep what the samples do to every gene.
 //! 2. **Draw the null**: compute the method's own statistic for pairs of copies, and pool the values.
 //! 3. **Read off p-values**: a real pair's p-value is the share of those values that reach its own.
 //! 4. **Apply the rule**: admit as many edges as keeps the expected share of unrelated ones within a stated rate.
-//! 5. **Apply the rule again** after the method has pruned its edges. Pruning removes related pairs and spares unrelated
-//!    ones, so without this step the rate would not hold for the edges that are written.
+//! 5. **Apply the rule again** after the method has pruned its edges. Pruning removes related pairs and spares
+//!    unrelated ones, so without this step the rate would not hold for the edges that are written.
 //!
 //! That guards against noise. It does not show that a link is direct.
 //!
@@ -51,8 +52,8 @@
 //! | 4, 5 | `rule.rs` | The rule, with its derivation. |
 //! | 1 to 3 | `moves.rs` | A fitted null for perturbation screens, which have too few samples per perturbation to shuffle. |
 //!
-//! To learn the module, read `rule.rs`, `tail.rs`, `pairs.rs` and `test.rs`, in that order. `docs/significance.md` gives the
-//! rates that are realised on simulated tables.
+//! To learn the module, read `rule.rs`, `tail.rs`, `pairs.rs` and `test.rs`, in that order. `docs/significance.md`
+//! gives the rates that are realised on simulated tables.
 
 mod chance;
 mod evidence;

@@ -1,7 +1,8 @@
 //! The null of a perturbation screen: how far a gene moves in a sample for no reason.
 //!
 //! One sample per perturbation allows no shuffling, so the null needs a model. It is a scaled Student's t. Most
-//! perturbations move few genes, so it is fitted to the moves in the quieter half of the samples, which are mostly noise.
+//! perturbations move few genes, so it is fitted to the moves in the quieter half of the samples, which are mostly
+//! noise.
 //!
 //! If the same genes chose the quiet samples and gave the moves, large moves would be left out for being large, and the
 //! tail would come out too light. So half of the genes choose and the other half give the moves, and then they swap.
@@ -67,8 +68,8 @@ impl MoveNoise {
         const EXCESS_FACTOR: f64 = 3.0;
         /// plus this many, which allows for a small screen, where less than one is expected.
         const EXCESS_COUNT: f64 = 2.0;
-        /// Outliers count as effects if the loud samples hold at least this many times as many. A higher value would pass
-        /// fewer noisy screens, and refuse more sound ones.
+        /// Outliers count as effects if the loud samples hold at least this many times as many. A higher value would
+        /// pass fewer noisy screens, and refuse more sound ones.
         const GATHERING: f64 = 3.0;
 
         let threshold = self.scale * t_quantile(1.0 - OUTLIER_LEVEL, self.df);

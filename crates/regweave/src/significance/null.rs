@@ -1,8 +1,8 @@
 //! A null that is drawn only as far as the decision at hand needs.
 //!
 //! To resolve a p-value of p takes about 100 / p draws, and how small a p-value matters is not known at the start: a
-//! network with many edges has a high level, and one with few a low one. So a null starts with one small stage, and larger
-//! ones are added on demand. What is drawn is up to a [`Sampler`].
+//! network with many edges has a high level, and one with few a low one. So a null starts with one small stage, and
+//! larger ones are added on demand. What is drawn is up to a [`Sampler`].
 
 use super::tail::{Stage, Tail};
 use crate::Result;
@@ -11,8 +11,8 @@ use crate::Result;
 const FIRST_DRAWS: f64 = 19_900.0;
 /// A later stage keeps only this many of its largest draws, which bounds the memory.
 const KEPT_DRAWS: usize = 4000;
-/// A stage is at most this many times the size of the one before. Where its kept draws end and the one before takes over,
-/// that one then has 4000 / 100 = 40 draws or more to count.
+/// A stage is at most this many times the size of the one before. Where its kept draws end and the one before takes
+/// over, that one then has 4000 / 100 = 40 draws or more to count.
 const MOST_GROWTH: f64 = 100.0;
 /// A stage that is less than this many times the size of the one before would tell too little more to be worth drawing.
 const LEAST_GROWTH: f64 = 2.0;
@@ -56,7 +56,8 @@ impl<'a> Null<'a> {
         } else if wanted <= MOST_GROWTH * drawn {
             Some(wanted)
         } else {
-            // That is too far for one step. Take the smallest stage from which the next can get there, if it is in reach.
+            // That is too far for one step. Take the smallest stage from which the next can get there, if it is in
+            // reach.
             Some((wanted / MOST_GROWTH).clamp(LEAST_GROWTH * drawn, MOST_GROWTH * drawn))
         }
     }

@@ -1,7 +1,7 @@
 //! The null of a measure between two genes, with one null for each [tier](super::tiers).
 //!
-//! A tier's null is drawn by shuffling some genes of that tier and the lower ones, and measuring all pairs of the copies.
-//! So m shuffles give m (m - 1) / 2 draws, and a draw costs about as much as a real pair.
+//! A tier's null is drawn by shuffling some genes of that tier and the lower ones, and measuring all pairs of the
+//! copies. So m shuffles give m (m - 1) / 2 draws, and a draw costs about as much as a real pair.
 //!
 //! Such a null stands for all pairs up to its tier, so all of those count as its tests. A pair of a low tier is thereby
 //! counted once for each tier from its own up, which errs towards fewer edges.
@@ -68,7 +68,8 @@ impl<'a> PairNull<'a> {
         Self::in_tiers(data, Division::by_kurtosis(data, statistic), statistic, context)
     }
 
-    /// One null for all pairs. Without a correction for the number of tests, a level need only hold for the average pair.
+    /// One null for all pairs. Without a correction for the number of tests, a level need only hold for the average
+    /// pair.
     pub(super) fn pooled(data: &Expression, statistic: &'a dyn Statistic, context: &Context<'a>) -> Result<Self> {
         Self::in_tiers(data, Division::undivided(data), statistic, context)
     }
@@ -112,7 +113,8 @@ impl<'a> PairNull<'a> {
     }
 
     /// Finds the level of `rule` among `edges`, which are scored by their strength on `scale`, and draws as far as that
-    /// level calls for. New draws move the p-values and so the level, so the two steps alternate until nothing is drawn.
+    /// level calls for. New draws move the p-values and so the level, so the two steps alternate until nothing is
+    /// drawn.
     pub(super) fn resolve_level(&mut self, rule: Rule, edges: &[Edge], scale: Scale) -> Result<f64> {
         let mut has_edges = vec![false; self.nulls.len()];
         for edge in edges {

@@ -1,8 +1,9 @@
 //! The one rule that admits an edge: a false discovery rate that holds for any set of edges, also after pruning.
 //!
-//! Of N unrelated pairs, Nτ are expected to have a p-value of τ or less. Take any set of edges, however a method chose or
-//! pruned them, and let k of them have such a p-value. Every unrelated one of those k is among the Nτ, so at most a share
-//! of Nτ/k are expected to be unrelated. The *level* is the largest τ at which that share is within the stated rate:
+//! Of N unrelated pairs, Nτ are expected to have a p-value of τ or less. Take any set of edges, however a method chose
+//! or pruned them, and let k of them have such a p-value. Every unrelated one of those k is among the Nτ, so at most a
+//! share of Nτ/k are expected to be unrelated. The *level* is the largest τ at which that share is within the stated
+//! rate:
 //!
 //! ```text
 //! level = rate × k / N,   for the largest k such that k edges have a p-value of at most that
@@ -19,7 +20,8 @@ use crate::stats::sorted_order;
 /// The false discovery rate of methods that have no `--alpha`. It is the conventional one.
 pub(super) const DEFAULT_RATE: f64 = 0.05;
 /// Defaults subtract this from the number of discoveries. Without it, one table of pure noise in twenty would yield an
-/// edge. With it, a lone edge needs a ten times smaller p-value, so one table in 200 does; a large network hardly changes.
+/// edge. With it, a lone edge needs a ten times smaller p-value, so one table in 200 does; a large network hardly
+/// changes.
 pub(super) const DEFAULT_DISCOUNT: f64 = 0.9;
 /// No discount takes the count below that of a lone discovery under the defaults, so the level stays above 0.
 const LEAST_COUNTED: f64 = 1.0 - DEFAULT_DISCOUNT;
@@ -56,8 +58,8 @@ impl Rule {
         if self.rate >= 1.0 { 1.0 } else { self.rate * self.counted(discoveries as f64) / self.tests }
     }
 
-    /// The largest p-value that is admitted among edges with these `p_values`. If none is admitted, it is the p-value that
-    /// a lone edge would need.
+    /// The largest p-value that is admitted among edges with these `p_values`. If none is admitted, it is the p-value
+    /// that a lone edge would need.
     pub fn level(&self, p_values: impl IntoIterator<Item = f64>) -> f64 {
         let mut sorted: Vec<f64> = p_values.into_iter().collect();
         sorted.sort_unstable_by(f64::total_cmp);
@@ -67,7 +69,8 @@ impl Rule {
 
     /// Per edge, the least rate that would admit it among edges with these `p_values`.
     pub fn q_values(&self, p_values: &[f64]) -> Vec<f64> {
-        // A rate that admits an edge admits all with smaller p-values, so the least rate is carried from the largest down.
+        // A rate that admits an edge admits all with smaller p-values, so the least rate is carried from the largest
+        // down.
         let mut q_values = vec![1.0; p_values.len()];
         let mut least: f64 = 1.0;
         for (rank, edge) in sorted_order(p_values).into_iter().enumerate().rev() {

@@ -1,8 +1,9 @@
 //! Makes unrelated genes out of real ones, and keeps all that the samples do to every gene.
 //!
-//! If samples are independent and alike, it is enough to permute each gene's values. Real samples are often neither: some
-//! are noisier than others, several come from one subject, or they follow each other in time. All of that makes unrelated
-//! genes look alike, so a plain permutation would give a null that is too narrow. Here a gene is shuffled in five steps:
+//! If samples are independent and alike, it is enough to permute each gene's values. Real samples are often neither:
+//! some are noisier than others, several come from one subject, or they follow each other in time. All of that makes
+//! unrelated genes look alike, so a plain permutation would give a null that is too narrow. Here a gene is shuffled in
+//! five steps:
 //!
 //! 1. Divide each value by its sample's spread, so that noisy and quiet samples can change places.
 //! 2. Take out the part that related samples share ([`waves`](super::waves)). For independent samples there is none.
@@ -123,8 +124,8 @@ fn shift(values: &mut [f64], by: f64) {
 /// Makes shuffled copies of the genes of some data.
 #[derive(Clone)]
 pub(super) struct Shuffler {
-    /// For a resample this is the scheme of the whole data: genes are shuffled first and resampled afterwards, so a sample
-    /// that was drawn twice is repeated in the copies too.
+    /// For a resample this is the scheme of the whole data: genes are shuffled first and resampled afterwards, so a
+    /// sample that was drawn twice is repeated in the copies too.
     scheme: Arc<Scheme>,
     data: Expression,
 }

@@ -21,7 +21,8 @@ use crate::stats;
 
 /// A p-value is counted if at least this many draws reach the value. A count of ten is still good to about a third.
 const FEWEST_COUNTED: usize = 10;
-/// The exponential is fitted to this many of the largest draws. More would fit it less noisily, but further from the tail.
+/// The exponential is fitted to this many of the largest draws. More would fit it less noisily, but further from the
+/// tail.
 const FITTED_DRAWS: usize = 200;
 /// Real tails flatten as they go, so the fitted one is widened by this factor. That errs towards larger p-values.
 const WIDENING: f64 = 1.25;
@@ -94,8 +95,9 @@ impl Tail {
 
     /// The share of draws that reach `information`, in the largest stage that can tell.
     ///
-    /// A large stage keeps only its top draws. If all of those reach the value, then an unknown number of the discarded ones
-    /// do too, and the count is only a lower bound. The next smaller stage is then asked, whose kept draws go further down.
+    /// A large stage keeps only its top draws. If all of those reach the value, then an unknown number of the discarded
+    /// ones do too, and the count is only a lower bound. The next smaller stage is then asked, whose kept draws go
+    /// further down.
     fn counted_p_value(&self, information: f64) -> f64 {
         let mut p_value: f64 = 0.0;
         for stage in self.stages.iter().rev() {

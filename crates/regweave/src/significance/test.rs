@@ -17,10 +17,11 @@ use crate::{Context, Result};
 
 /// At most this many significant pairs are listed, which bounds the memory.
 pub(crate) const MOST_SIGNIFICANT: usize = 20_000_000;
-/// A q-value depends on the weaker pairs too. So if fewer edges than this are asked for, this many pairs are tested all the
-/// same, and the q-values are the same for any such number.
+/// A q-value depends on the weaker pairs too. So if fewer edges than this are asked for, this many pairs are tested all
+/// the same, and the q-values are the same for any such number.
 const LEAST_TESTED: usize = 100_000;
-/// Pairs are listed up to this multiple of the highest possible level, because further draws move the p-values a little.
+/// Pairs are listed up to this multiple of the highest possible level, because further draws move the p-values a
+/// little.
 const LEVEL_MARGIN: f64 = 2.0;
 /// Pairs are listed from this share below a threshold, so that rounding loses none that lies on it.
 const ROUNDING: f64 = 1e-9;
@@ -62,8 +63,8 @@ pub(crate) struct Tested {
 }
 
 impl Tested {
-    /// Applies the rule again to the kept edges of `pruned`, which a method made of these pairs. An edge that is not one of
-    /// them has passed some other test, and stays.
+    /// Applies the rule again to the kept edges of `pruned`, which a method made of these pairs. An edge that is not
+    /// one of them has passed some other test, and stays.
     pub fn hold(&self, pruned: Network) -> Network {
         let Some(rule) = self.rule else { return pruned };
         let Some(p_values) = self.network.numbers("p") else { return pruned };

@@ -1,22 +1,23 @@
 //! Sorts genes into tiers by how heavy-tailed they are.
 //!
-//! If the variance of two unrelated genes lies in a few samples, and those happen to be the same samples, their correlation
-//! is near 1. In one null for all genes such pairs would fill the tail, and no pair of a real table would be significant.
-//! So each tier gets a null of its own, and a pair belongs to the higher tier of its two genes.
+//! If the variance of two unrelated genes lies in a few samples, and those happen to be the same samples, their
+//! correlation is near 1. In one null for all genes such pairs would fill the tail, and no pair of a real table would
+//! be significant. So each tier gets a null of its own, and a pair belongs to the higher tier of its two genes.
 //!
-//! The measure of heavy tails is the kurtosis. It is 3 for a Gaussian gene, and about n / k for a gene whose variance lies
-//! in k of its n samples.
+//! The measure of heavy tails is the kurtosis. It is 3 for a Gaussian gene, and about n / k for a gene whose variance
+//! lies in k of its n samples.
 
 use crate::data::{Expression, count_pairs};
 use crate::measure::Statistic;
 use crate::{simd, stats};
 
-/// The first tier ends at a kurtosis of 12, which is four times a Gaussian gene's, the second at 12², and so on. The value
-/// is a judgement: narrower tiers would each fit their genes better, but every tier adds tests to correct for.
+/// The first tier ends at a kurtosis of 12, which is four times a Gaussian gene's, the second at 12², and so on. The
+/// value is a judgement: narrower tiers would each fit their genes better, but every tier adds tests to correct for.
 const TIER_RATIO: f64 = 12.0;
 /// The last tier holds the genes whose variance lies in fewer than about this many samples.
 const FEW_SAMPLES: f64 = 7.0;
-/// However small the table, the last tier starts no lower than this. Twice the Gaussian kurtosis is still ordinary there.
+/// However small the table, the last tier starts no lower than this. Twice the Gaussian kurtosis is still ordinary
+/// there.
 const LEAST_LAST_BOUND: f64 = 6.0;
 /// A tier spans at least this factor in kurtosis. A narrower one would add tests and tell little apart.
 const LEAST_TIER_RATIO: f64 = 3.0;
@@ -104,8 +105,8 @@ fn kurtosis(mut values: Vec<f64>) -> f64 {
     values.len() as f64 * simd::dot(&values, &values)
 }
 
-/// Ranks and bins have no outliers, but they are heavy-tailed if most values are tied and only a few lie above them. So this
-/// is the kurtosis of whether a value is above the median.
+/// Ranks and bins have no outliers, but they are heavy-tailed if most values are tied and only a few lie above them. So
+/// this is the kurtosis of whether a value is above the median.
 fn kurtosis_of_ranks(mut values: Vec<f64>) -> f64 {
     let median = stats::median(&mut values.clone());
     for value in &mut values {

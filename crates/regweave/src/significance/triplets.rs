@@ -1,7 +1,7 @@
 //! The null of the conditional mutual information I(x; y | z) among three unrelated genes.
 //!
-//! A stage shuffles some genes to pair and a few more to condition on, and draws every pair given each of those few. There
-//! are no tiers here.
+//! A stage shuffles some genes to pair and a few more to condition on, and draws every pair given each of those few.
+//! There are no tiers here.
 
 use super::null::{Null, StagePlan};
 use super::shuffle::Shuffler;
@@ -11,8 +11,8 @@ use crate::measure::information::triplets::Triplets;
 use crate::measure::information::{Estimator, Tuning};
 use crate::{Context, Result, random};
 
-/// Each pair of shuffled genes is conditioned on this many others. More would need fewer shuffles for the same number of
-/// draws, but the draws of one pair are not independent.
+/// Each pair of shuffled genes is conditioned on this many others. More would need fewer shuffles for the same number
+/// of draws, but the draws of one pair are not independent.
 const N_GIVEN: usize = 32;
 /// A stage holds all its draws at once, so it has no more than this many, which take 32 MB.
 const MOST_DRAWS: f64 = 4e6;

@@ -1,12 +1,13 @@
 //! From the p-values of all directed pairs to two figures for each. Both depend on its own p-value and on no ranking.
 //!
 //! - Its **q-value** is the least rate at which the rule admits it among all pairs.
-//! - Its **local false discovery rate** is the share of unrelated pairs among those with about its p-value. That is N over
-//!   the density of the p-values, which is estimated as Grenander's: the slope of the least concave curve above their
-//!   cumulative count (Strimmer 2008). A tight module lowers the q-value of every unrelated pair, but not this rate.
+//! - Its **local false discovery rate** is the share of unrelated pairs among those with about its p-value. That is N
+//!   over the density of the p-values, which is estimated as Grenander's: the slope of the least concave curve above
+//!   their cumulative count (Strimmer 2008). A tight module lowers the q-value of every unrelated pair, but not this
+//!   rate.
 //!
-//! To fit all pairs into memory, a p-value is held in two bytes as its *grade*: -100 log₁₀ p, rounded down. A higher grade is
-//! stronger evidence. Both figures are tabulated per grade.
+//! To fit all pairs into memory, a p-value is held in two bytes as its *grade*: -100 log₁₀ p, rounded down. A higher
+//! grade is stronger evidence. Both figures are tabulated per grade.
 
 use super::rule::Rule;
 
@@ -119,8 +120,9 @@ fn q_values(reaching: &[PairCounts]) -> Vec<f64> {
 
 /// Per grade, the rate among the pairs of about that grade.
 ///
-/// The rate must grow as the grade falls. So each grade starts as a block of its own, from the highest down, and is merged
-/// with the block above it for as long as that has no lower rate. This is the algorithm "pool adjacent violators".
+/// The rate must grow as the grade falls. So each grade starts as a block of its own, from the highest down, and is
+/// merged with the block above it for as long as that has no lower rate. This is the algorithm "pool adjacent
+/// violators".
 fn local_rates(reaching: &[PairCounts]) -> Vec<f64> {
     /// Consecutive grades that share one rate.
     struct Block {

@@ -1,13 +1,13 @@
 //! The part of a gene's values that related samples share, and how it is randomised.
 //!
-//! A *unit* is a group of samples that are alike, such as those of one subject or time point, and a *series* is a sequence
-//! of units in time. What samples share is the means of their units. Along a series those means are written as a sum of
-//! cosine waves, because the amplitudes of such waves are nearly uncorrelated in any smooth process. Only the slow waves
-//! count as shared; the fast ones are noise.
+//! A *unit* is a group of samples that are alike, such as those of one subject or time point, and a *series* is a
+//! sequence of units in time. What samples share is the means of their units. Along a series those means are written as
+//! a sum of cosine waves, because the amplitudes of such waves are nearly uncorrelated in any smooth process. Only the
+//! slow waves count as shared; the fast ones are noise.
 //!
 //! To randomise the shared part, each amplitude changes places with others of its *band*, which are about as large, and
-//! each wave but the constant one gets a random sign. So a copy has the gene's own likeness within units and its own memory
-//! in time, without a model of either.
+//! each wave but the constant one gets a random sign. So a copy has the gene's own likeness within units and its own
+//! memory in time, without a model of either.
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
@@ -77,8 +77,8 @@ impl Chain {
         chains
     }
 
-    /// The standard deviation of its amplitudes, relative to a chain whose units are single samples. The sum of m samples
-    /// with correlation `likeness`, divided by √m, has a variance of 1 + (m - 1) × `likeness`.
+    /// The standard deviation of its amplitudes, relative to a chain whose units are single samples. The sum of m
+    /// samples with correlation `likeness`, divided by √m, has a variance of 1 + (m - 1) × `likeness`.
     fn deviation(&self, likeness: f64) -> f64 {
         let mean_size = self.units.iter().map(Vec::len).sum::<usize>() as f64 / self.units.len() as f64;
         (1.0 + (mean_size - 1.0) * likeness).sqrt()
@@ -141,7 +141,8 @@ impl SharedPart {
     pub fn lower_freedom(&self, freedom: &mut [f64]) {
         for chain in &self.chains {
             for (at, unit) in chain.units.iter().enumerate() {
-                // The waves are orthonormal, so a unit's leverage is the sum of their squares there. Its samples share that.
+                // The waves are orthonormal, so a unit's leverage is the sum of their squares there. Its samples share
+                // that.
                 let heights = chain.waves[at..].iter().step_by(chain.units.len());
                 let leverage: f64 = heights.map(|height| height * height).sum();
                 for &sample in unit {

@@ -1,11 +1,13 @@
-//! ARACNE (Margolin et al. 2006; Lachmann et al. 2016): the relevance network without the weakest edge of each triangle.
+//! ARACNE (Margolin et al. 2006; Lachmann et al. 2016): the relevance network without the weakest edge of each
+//! triangle.
 //!
-//! If x acts on z only through y, then I(x; z) is at most the lesser of I(x; y) and I(y; z). So an edge goes if its two ends
-//! have a common neighbour to which both are more strongly joined. A removed edge still counts against weaker ones.
+//! If x acts on z only through y, then I(x; z) is at most the lesser of I(x; y) and I(y; z). So an edge goes if its two
+//! ends have a common neighbour to which both are more strongly joined. A removed edge still counts against weaker
+//! ones.
 //!
-//! Edges are swept from the strongest down, with one bit set of neighbours per gene. When an edge's turn comes, the sets hold
-//! exactly the edges that are strong enough to count against it, so one AND decides it. The sets take a bit for each pair of
-//! a gene and a regulator, because only a regulator can be the common neighbour.
+//! Edges are swept from the strongest down, with one bit set of neighbours per gene. When an edge's turn comes, the
+//! sets hold exactly the edges that are strong enough to count against it, so one AND decides it. The sets take a bit
+//! for each pair of a gene and a regulator, because only a regulator can be the common neighbour.
 
 use statrs::function::gamma::gamma_lr;
 
@@ -166,13 +168,13 @@ impl Method for Aracne {
     }
 }
 
-/// How many resamples must hold an edge: more than would if each resample placed its edges at random. A pair's count would
-/// then follow a Poisson law, and it is tested against that with Bonferroni's correction.
+/// How many resamples must hold an edge: more than would if each resample placed its edges at random. A pair's count
+/// would then follow a Poisson law, and it is tested against that with Bonferroni's correction.
 fn resamples_needed(votes: &Votes, n_pairs: usize) -> usize {
     /// The conventional level, for all pairs together.
     const ALPHA: f64 = 0.05;
-    /// Where nearly no resample has an edge, even the false edges of the data recur more often than the Poisson law allows.
-    /// So an edge also needs one in this many resamples,
+    /// Where nearly no resample has an edge, even the false edges of the data recur more often than the Poisson law
+    /// allows. So an edge also needs one in this many resamples,
     const ONE_IN: usize = 10;
     /// and this many at least, for it to have recurred at all.
     const FEWEST: usize = 2;

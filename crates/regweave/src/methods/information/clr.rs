@@ -1,7 +1,7 @@
 //! CLR, the context likelihood of relatedness (Faith et al. 2007).
 //!
-//! A gene's *background* is the mean and the standard deviation of its mutual information with all other genes. A pair gets a
-//! z-score against each of its two genes' backgrounds, and scores
+//! A gene's *background* is the mean and the standard deviation of its mutual information with all other genes. A pair
+//! gets a z-score against each of its two genes' backgrounds, and scores
 //!
 //! ```text
 //! √(max(z₁, 0)² + max(z₂, 0)²)
@@ -21,7 +21,8 @@ use crate::{Context, Result};
 
 /// A costly estimator's values are stored between the two passes if there are no more than this, which take 256 MB.
 const MOST_STORED: usize = 32_000_000;
-/// If the squared deviations are less than this share of the squares, they are only rounding, and the values are all equal.
+/// If the squared deviations are less than this share of the squares, they are only rounding, and the values are all
+/// equal.
 const ROUNDING: f64 = 1e-13;
 
 /// The mean and the standard deviation of a gene's values.

@@ -6,11 +6,12 @@
 //! score = I(regulator; target) - mean of I(regulator; s) over the regulators s that are already selected
 //! ```
 //!
-//! until no score is positive. The first term is the *relevance* and the second the *redundancy*. A pair takes the larger
-//! of its scores in the two directions. With t regulators and p genes that takes t p memory and up to t² p time.
+//! until no score is positive. The first term is the *relevance* and the second the *redundancy*. A pair takes the
+//! larger of its scores in the two directions. With t regulators and p genes that takes t p memory and up to t² p time.
 //!
-//! We depart from the paper to save time. Most of a whole selection is noise far below the best edges, so if only those are
-//! wanted, a selection ends once it looks hopeless. That is a rule of thumb, not a bound; `--edges all` does without it.
+//! We depart from the paper to save time. Most of a whole selection is noise far below the best edges, so if only those
+//! are wanted, a selection ends once it looks hopeless. That is a rule of thumb, not a bound; `--edges all` does
+//! without it.
 
 use std::ops::Range;
 
@@ -26,11 +27,13 @@ use crate::{Context, Result};
 
 /// A selection is hopeless once its best score is below this share of what the list needs,
 const FAR_BELOW: f64 = 0.8;
-/// and no gene could reach what the list needs within this many more steps. Both trade time against the risk of losing an edge.
+/// and no gene could reach what the list needs within this many more steps. Both trade time against the risk of losing
+/// an edge.
 const HORIZON: usize = 24;
 /// Checking that costs about as much as a step, so it is done only after every so many.
 const STEPS_PER_CHECK: usize = 8;
-/// The pilot takes this many steps per target beyond those that would just fill the list. More steps give a higher floor.
+/// The pilot takes this many steps per target beyond those that would just fill the list. More steps give a higher
+/// floor.
 const EXTRA_PILOT_STEPS: usize = 8;
 /// The pilot is run only if a whole selection could be more than this many times as long, so that it adds little.
 const LEAST_SELECTION_PER_PILOT: usize = 20;
@@ -138,8 +141,8 @@ impl Selection<'_> {
     }
 }
 
-/// Whether all scores stay below `floor` until `n_selected` genes are selected. A score can rise again, because later genes
-/// dilute its mean redundancy, and it rises most if they add nothing to the sum.
+/// Whether all scores stay below `floor` until `n_selected` genes are selected. A score can rise again, because later
+/// genes dilute its mean redundancy, and it rises most if they add nothing to the sum.
 #[inline(always)]
 fn none_can_reach(floor: f64, relevances: &[f64], redundancies: &[f64], n_selected: usize) -> bool {
     relevances.iter().zip(redundancies).all(|(relevance, sum)| relevance - sum / (n_selected as f64) < floor)

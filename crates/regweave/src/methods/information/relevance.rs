@@ -1,7 +1,8 @@
 //! The relevance network (Butte and Kohane 2000) and C3NET (Altay and Emmert-Streib 2010).
 //!
-//! The first keeps every pair whose mutual information is significant, and the second only each gene's strongest such pair.
-//! Both take one pass over all pairs and store no matrix. The test is [our own](crate::significance), against shuffled genes.
+//! The first keeps every pair whose mutual information is significant, and the second only each gene's strongest such
+//! pair. Both take one pass over all pairs and store no matrix. The test is [our own](crate::significance), against
+//! shuffled genes.
 
 use crate::data::{Expression, Network};
 use crate::measure::Effort;

@@ -1,12 +1,13 @@
 //! The search for how many pairs to admit at level 0, so that a pass leaves a given number of edges.
 //!
-//! More pairs leave more edges, by and large, but each trial takes a run of the engine. So the search extrapolates upwards
-//! until a trial leaves too many edges, and then narrows the bracket by secants. A trial can also turn out too costly to
-//! run; the search then stays below it. The constants only trade the number of trials against the precision.
+//! More pairs leave more edges, by and large, but each trial takes a run of the engine. So the search extrapolates
+//! upwards until a trial leaves too many edges, and then narrows the bracket by secants. A trial can also turn out too
+//! costly to run; the search then stays below it. The constants only trade the number of trials against the precision.
 
 /// The search ends once a trial misses the goal by no more than this share.
 const TOLERANCE: f64 = 0.005;
-/// If the goal lies beyond what is affordable, the search ends once it is past this share of a trial that was too costly.
+/// If the goal lies beyond what is affordable, the search ends once it is past this share of a trial that was too
+/// costly.
 const NEAR_COST_LIMIT: f64 = 0.8;
 /// A secant is kept within these shares of the bracket, so that each trial narrows it by a tenth at least.
 const LEAST_SECANT_SHARE: f64 = 0.1;

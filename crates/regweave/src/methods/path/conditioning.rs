@@ -14,11 +14,11 @@ pub(super) struct Scratch {
     pub rows: Vec<u32>,
 }
 
-/// Gives a *key* for each conditioning set of an edge. Keys rise with the measure's value, so they can be compared in its
-/// place, and only the few that are reported need to be turned into values.
+/// Gives a *key* for each conditioning set of an edge. Keys rise with the measure's value, so they can be compared in
+/// its place, and only the few that are reported need to be turned into values.
 pub(super) trait Conditioning: Sync {
-    /// Visits every set of `size` of the `candidates`, which are common neighbours of `ends`. Sets come in groups that differ
-    /// only in their last member; see [`Visit`]. Returns false if `visit` stopped the scan.
+    /// Visits every set of `size` of the `candidates`, which are common neighbours of `ends`. Sets come in groups that
+    /// differ only in their last member; see [`Visit`]. Returns false if `visit` stopped the scan.
     fn scan(&self, scratch: &mut Scratch, ends: (usize, usize), candidates: &[u32], size: usize, visit: Visit) -> bool;
 
     fn key_of_value(&self, value: f64) -> f64;

@@ -5,8 +5,9 @@
 //! PMI = CMI + D(p(x|z) ‖ p*(x|z)) + D(p(y|z) ‖ p*(y|z)),   p*(x|z) = Σ_y p(x|z, y) p(y)
 //! ```
 //!
-//! D is the Kullback-Leibler divergence, and p* is what x would be given z if y did not depend on z (Zhao et al. 2016). A
-//! *stratum* is one combination of bins of the genes in z. Each set costs a pass over the samples and one over the cells.
+//! D is the Kullback-Leibler divergence, and p* is what x would be given z if y did not depend on z (Zhao et al. 2016).
+//! A *stratum* is one combination of bins of the genes in z. Each set costs a pass over the samples and one over the
+//! cells.
 
 use super::conditioning::{Conditioning, Scratch};
 use crate::measure::Conditional;

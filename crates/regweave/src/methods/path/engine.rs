@@ -1,7 +1,8 @@
 //! Runs the passes from level 1 up, on the graph that level 0 left.
 //!
-//! Orders go in batches of up to 1,024, and a batch goes through the levels together. Each [level](super::level) gets a new
-//! graph, of the edges that are still there in at least one order. Its time and memory are checked before it starts.
+//! Orders go in batches of up to 1,024, and a batch goes through the levels together. Each [level](super::level) gets a
+//! new graph, of the edges that are still there in at least one order. Its time and memory are checked before it
+//! starts.
 
 use std::ops::Range;
 
@@ -22,7 +23,8 @@ use crate::{Context, Result};
 /// The words of a mask in a full batch. With sixteen, SPCA's default of 1,000 orders is one batch.
 const WORDS_PER_BATCH: usize = 16;
 const ORDERS_PER_BATCH: usize = WORDS_PER_BATCH * ORDERS_PER_WORD;
-/// A round allowance for what an edge takes beside its fate and its witnesses: its links, its tally and the heads of lists.
+/// A round allowance for what an edge takes beside its fate and its witnesses: its links, its tally and the heads of
+/// lists.
 const OTHER_BYTES_PER_EDGE: usize = 150;
 
 /// What the passes found.

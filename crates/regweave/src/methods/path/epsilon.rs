@@ -111,7 +111,8 @@ impl LevelZero {
     }
 }
 
-/// Runs a few passes at the ε that admits the first `admitted` of the `ranked` pairs. `None` if that would be too costly.
+/// Runs a few passes at the ε that admits the first `admitted` of the `ranked` pairs. `None` if that would be too
+/// costly.
 fn try_admitting(setup: &Setup, ranked: &[Edge], admitted: usize) -> Result<Option<Trial>> {
     let graph = PairGraph::new(setup.task.data.n_genes(), &ranked[..admitted]).graph;
     if setup.early_tests(&graph) * setup.nanos_per_test() > MOST_NANOS_PER_TRIAL {

@@ -1,6 +1,7 @@
 //! Conditioning for Gaussian data, where every measure is a function of correlations.
 //!
-//! The arithmetic is in [`measure::conditional`](crate::measure::conditional). This file only finds it the correlations.
+//! The arithmetic is in [`measure::conditional`](crate::measure::conditional). This file only finds it the
+//! correlations.
 
 use super::conditioning::{Conditioning, Scratch};
 use super::graph::Graph;

@@ -1,7 +1,7 @@
 //! The graph that a level works on, and the common neighbours of its edges.
 //!
-//! Edges are numbered in sorted order, and an edge's *lower* end is the gene with the lower number. That has nothing to do
-//! with the gene orders of the passes. The graph never changes: a removal is recorded in the edge's fate.
+//! Edges are numbered in sorted order, and an edge's *lower* end is the gene with the lower number. That has nothing to
+//! do with the gene orders of the passes. The graph never changes: a removal is recorded in the edge's fate.
 
 use crate::stats::choose;
 
@@ -121,8 +121,8 @@ impl Graph {
         if lookup.from != Some(low) {
             lookup.move_to(low, self);
         }
-        // Every neighbour of the higher end is written, and then overwritten unless the lower end has it too. That avoids
-        // a branch which the processor could not predict.
+        // Every neighbour of the higher end is written, and then overwritten unless the lower end has it too. That
+        // avoids a branch which the processor could not predict.
         let links = self.links(high);
         corners.resize(links.len(), Corner::default());
         let mut count = 0;

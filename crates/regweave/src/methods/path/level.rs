@@ -9,7 +9,8 @@
 //! again and again until none changes. Within one order the dependence has no cycles, so this ends, at the result of
 //! the sequential pass.
 //!
-//! A level is used in three steps: [`Level::find_witnesses`], then [`Level::settle`], and then it can be asked for values.
+//! A level is used in three steps: [`Level::find_witnesses`], then [`Level::settle`], and then it can be asked for
+//! values.
 
 use std::ops::{ControlFlow, Range};
 
@@ -23,8 +24,8 @@ use crate::{Context, Result};
 
 /// Edges are handed to workers this many at a time. Consecutive edges share an end, so a worker can reuse its lookups.
 pub(super) const EDGES_PER_TASK: usize = 64;
-/// Fates are written back after every so many edges. Fewer would let later edges see a change sooner, which saves rounds,
-/// but would give the workers less to share.
+/// Fates are written back after every so many edges. Fewer would let later edges see a change sooner, which saves
+/// rounds, but would give the workers less to share.
 const EDGES_PER_UPDATE: usize = 64 * EDGES_PER_TASK;
 /// The first rescan of an edge keeps this many sets. Keeping more makes a scan slower, and another one less likely.
 const FIRST_RESCAN_SETS: usize = 64;
@@ -40,7 +41,8 @@ const ANY_KEY: f64 = f64::NEG_INFINITY;
 pub(super) struct Fate<const W: usize> {
     /// The orders in which it is there at the start of the level.
     pub start: Mask<W>,
-    /// The orders in which it is there at the end. Until the level is settled this is a guess, at first equal to `start`.
+    /// The orders in which it is there at the end. Until the level is settled this is a guess, at first equal to
+    /// `start`.
     pub end: Mask<W>,
     /// The orders in which its lower end comes before its higher end.
     pub lower_first: Mask<W>,
@@ -123,9 +125,9 @@ impl<const W: usize> Level<'_, W> {
         }
         let corner_after_low = if low < corner.gene { to_low.lower_first } else { !to_low.lower_first };
         let corner_after_high = if high < corner.gene { to_high.lower_first } else { !to_high.lower_first };
-        // An edge is there if it survives the level, or if its own turn is still to come. Of two edges that share a gene,
-        // the one whose other gene comes first is visited first. So corner-low is visited after high-low exactly if the
-        // corner comes after high, and likewise for the other side.
+        // An edge is there if it survives the level, or if its own turn is still to come. Of two edges that share a
+        // gene, the one whose other gene comes first is visited first. So corner-low is visited after high-low exactly
+        // if the corner comes after high, and likewise for the other side.
         let to_low_is_there = to_low.end | (to_low.start & corner_after_high);
         let to_high_is_there = to_high.end | (to_high.start & corner_after_low);
         to_low_is_there & to_high_is_there
@@ -154,8 +156,8 @@ impl<const W: usize> Level<'_, W> {
         worker.counter.enough()
     }
 
-    /// Leaves in `worker` the corners of `edge` that are present in some of `orders`, with their presence. Returns the same
-    /// as [`testable_orders`](Self::testable_orders).
+    /// Leaves in `worker` the corners of `edge` that are present in some of `orders`, with their presence. Returns the
+    /// same as [`testable_orders`](Self::testable_orders).
     #[inline(always)]
     fn prepare_rescan(&self, edge: usize, orders: Mask<W>, worker: &mut Worker<W>) -> Mask<W> {
         worker.load_corners(&self.graph, edge);
@@ -205,9 +207,9 @@ impl<const W: usize> Level<'_, W> {
         without_set & !self.scanner.orders_with_set(self.graph.ends_of(edge), testable, floor, worker)
     }
 
-    /// Finds the best present set of `edge` in each of `orders`, among those with a key of at least `floor`. From the best
-    /// set down, `take` gets each one's key and the orders in which it is the best, until it breaks off. Returns the orders
-    /// that `take` did not get.
+    /// Finds the best present set of `edge` in each of `orders`, among those with a key of at least `floor`. From the
+    /// best set down, `take` gets each one's key and the orders in which it is the best, until it breaks off. Returns
+    /// the orders that `take` did not get.
     #[inline(always)]
     fn for_each_best_set(
         &self,
@@ -239,7 +241,8 @@ impl<const W: usize> Level<'_, W> {
                 break;
             }
 
-            // In the orders that are left all witnesses are gone. New ones are found among the sets that are present there.
+            // In the orders that are left all witnesses are gone. New ones are found among the sets that are present
+            // there.
             let testable = self.prepare_rescan(edge, without_set, worker);
             if !testable.any() {
                 break;
@@ -288,8 +291,8 @@ impl<const W: usize> Level<'_, W> {
         }
     }
 
-    /// The orders in which `edge` must be decided again. Its sets consist of edges at its two ends, so these are the orders
-    /// in which one of those has changed.
+    /// The orders in which `edge` must be decided again. Its sets consist of edges at its two ends, so these are the
+    /// orders in which one of those has changed.
     #[inline(always)]
     fn stale_orders(&self, edge: usize, changes: &[Changes<W>]) -> Mask<W> {
         let (low, high) = self.graph.ends_of(edge);
@@ -355,8 +358,8 @@ impl<const W: usize> Level<'_, W> {
 
 // The values, once the fates are settled.
 impl<const W: usize> Level<'_, W> {
-    /// Hands `take` each value that `edge` took at this level in `orders`, which it survived, with the number of orders in
-    /// which it did. Returns the orders in which it was not tested.
+    /// Hands `take` each value that `edge` took at this level in `orders`, which it survived, with the number of orders
+    /// in which it did. Returns the orders in which it was not tested.
     pub fn surviving_values(
         &self,
         edge: usize,
@@ -364,7 +367,8 @@ impl<const W: usize> Level<'_, W> {
         worker: &mut Worker<W>,
         mut take: impl FnMut(f64, u32),
     ) -> Mask<W> {
-        // Under the maximum rule an edge that was tested and survived had a decisive set, so no other need be looked at.
+        // Under the maximum rule an edge that was tested and survived had a decisive set, so no other need be looked
+        // at.
         let floor = if self.scanner.rule == Rule::Max { self.scanner.decisive } else { ANY_KEY };
         vectorised!(self.for_each_best_set(edge, orders, floor, worker, &mut |key, orders| {
             take(self.scanner.value(key), orders.count());

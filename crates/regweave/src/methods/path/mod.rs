@@ -3,7 +3,8 @@
 //!
 //! # The published algorithm
 //!
-//! If x acts on y only through z, then x and y are dependent, but no longer once z is known. One *pass* removes such edges:
+//! If x acts on y only through z, then x and y are dependent, but no longer once z is known. One *pass* removes such
+//! edges:
 //!
 //! ```text
 //! level 0:  join every pair whose mutual information is at least ε
@@ -13,19 +14,21 @@
 //!         if the largest of those values is below ε:  remove the edge, at once
 //! ```
 //!
-//! An edge without k common neighbours is left alone. A removal takes common neighbours from the edges that come later, so
-//! the result depends on the order of the genes. The single passes accept that. SPCA runs a pass under each of 1,000 random
-//! orders and combines the results.
+//! An edge without k common neighbours is left alone. A removal takes common neighbours from the edges that come later,
+//! so the result depends on the order of the genes. The single passes accept that. SPCA runs a pass under each of 1,000
+//! random orders and combines the results.
 //!
 //! # How a thousand orders cost about as much as one
 //!
-//! The costly part is the values: level k has (edges) × (common neighbours choose k) of them. But an edge's value given a
-//! set is the same in every order. Orders differ only in which sets are still there when the edge's turn comes. So the
-//! engine takes all orders through a level together:
+//! The costly part is the values: level k has (edges) × (common neighbours choose k) of them. But an edge's value given
+//! a set is the same in every order. Orders differ only in which sets are still there when the edge's turn comes. So
+//! the engine takes all orders through a level together:
 //!
 //! 1. It computes each edge's values once, and keeps the best few sets, its *witnesses*.
-//! 2. It holds "in which orders is this edge there" as a bit mask, so a few ANDs tell in which orders a witness is there.
-//! 3. It decides every edge from its witnesses, and does so again wherever a neighbouring edge changed, until none does.
+//! 2. It holds "in which orders is this edge there" as a bit mask, so a few ANDs tell in which orders a witness is
+//!    there.
+//! 3. It decides every edge from its witnesses, and does so again wherever a neighbouring edge changed, until none
+//!    does.
 //!
 //! The result is exactly that of running the passes one by one; `tests.rs` compares the two.
 //!
@@ -66,10 +69,10 @@
 //!
 //! # Where we depart from the papers
 //!
-//! The papers take ε as given. By default we take it from the [significance](crate::significance) of the pairs, and with
-//! `--edges M` we search for it. `--rule min` removes an edge if its *smallest* value is below ε. `--stable` makes removals
-//! count only from the next level on, as in PC-stable, so that all orders agree. `docs/methods/path-consistency.md` has the
-//! formulas of the measures and our reproduction of the paper's figures.
+//! The papers take ε as given. By default we take it from the [significance](crate::significance) of the pairs, and
+//! with `--edges M` we search for it. `--rule min` removes an edge if its *smallest* value is below ε. `--stable` makes
+//! removals count only from the next level on, as in PC-stable, so that all orders agree.
+//! `docs/methods/path-consistency.md` has the formulas of the measures and our reproduction of the paper's figures.
 
 mod bracket;
 mod conditioning;

@@ -1,8 +1,8 @@
 //! The gene orders under which the passes run.
 //!
-//! The engine never walks through an order. It only asks in which orders one gene comes before another. So each gene has a
-//! *position* in every order, and the positions are stored bit by bit: one mask for their highest bit, one for the next, and
-//! so on. Two genes are then compared in all orders at once, as one compares two numbers digit by digit.
+//! The engine never walks through an order. It only asks in which orders one gene comes before another. So each gene
+//! has a *position* in every order, and the positions are stored bit by bit: one mask for their highest bit, one for
+//! the next, and so on. Two genes are then compared in all orders at once, as one compares two numbers digit by digit.
 
 use std::ops::Range;
 

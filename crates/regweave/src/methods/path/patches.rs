@@ -1,9 +1,9 @@
 //! The correlations that conditioning needs, without the matrix of all genes.
 //!
 //! To test an edge takes all correlations among its ends and their common neighbours, also between genes that are not
-//! joined. All of those genes lie in the neighbourhood of either end. So the end with fewer neighbours *owns* the edge, and
-//! each owner's neighbourhood is put into a *patch*: a small, full matrix of correlations. Neighbourhoods within a module
-//! overlap heavily, so several share a patch if that saves memory.
+//! joined. All of those genes lie in the neighbourhood of either end. So the end with fewer neighbours *owns* the edge,
+//! and each owner's neighbourhood is put into a *patch*: a small, full matrix of correlations. Neighbourhoods within a
+//! module overlap heavily, so several share a patch if that saves memory.
 
 use std::cmp::Reverse;
 
@@ -12,8 +12,8 @@ use super::options::SMALLER_GRAPH;
 use crate::measure::Correlations;
 use crate::{Context, Result};
 
-/// A hub lies in very many patches. Only so many of each gene's latest are considered for sharing, which bounds the time
-/// and at worst costs some memory.
+/// A hub lies in very many patches. Only so many of each gene's latest are considered for sharing, which bounds the
+/// time and at worst costs some memory.
 const PATCHES_CONSIDERED: usize = 16;
 /// The patch of a gene that needs none.
 const NO_PATCH: usize = usize::MAX;
@@ -72,8 +72,8 @@ fn owner((a, b): (usize, usize), degrees: &[usize]) -> usize {
     if (degrees[a], a) < (degrees[b], b) { a } else { b }
 }
 
-/// The genes that own an edge and have enough neighbours for a triangle. Those with the most come first, so that smaller
-/// neighbourhoods find larger patches to join.
+/// The genes that own an edge and have enough neighbours for a triangle. Those with the most come first, so that
+/// smaller neighbourhoods find larger patches to join.
 fn owners(graph: &Graph, degrees: &[usize]) -> Vec<usize> {
     let owns_an_edge = |gene| graph.links(gene).iter().any(|link| owner((gene, link.gene as usize), degrees) == gene);
     let mut owners: Vec<usize> = (0..graph.n_genes()).filter(|&gene| degrees[gene] > 1 && owns_an_edge(gene)).collect();
@@ -125,7 +125,8 @@ impl<'a> Cover<'a> {
         self.members.len() - 1
     }
 
-    /// The patch whose matrix would grow least by the neighbourhood of `gene`, unless a new patch would be smaller than that.
+    /// The patch whose matrix would grow least by the neighbourhood of `gene`, unless a new patch would be smaller than
+    /// that.
     fn patch_worth_joining(&mut self, gene: usize) -> Option<usize> {
         for member in neighbourhood(self.graph, gene) {
             for &patch in self.patches_with[member].iter().rev().take(PATCHES_CONSIDERED) {

@@ -1,5 +1,5 @@
-//! A whole run, as SPCA and the single passes share it: level 0, the passes on the pairs that it admits, and then as many
-//! weaker pairs as the user's list needs.
+//! A whole run, as SPCA and the single passes share it: level 0, the passes on the pairs that it admits, and then as
+//! many weaker pairs as the user's list needs.
 
 use std::ops::Range;
 
@@ -18,11 +18,11 @@ use crate::methods::Task;
 use crate::significance::Chance;
 use crate::{Edges, Result};
 
-/// A run in shards divides the connected components among this many groups, and the groups among the shards. It is enough for
-/// a large cluster, and an empty group costs nothing.
+/// A run in shards divides the connected components among this many groups, and the groups among the shards. It is
+/// enough for a large cluster, and an empty group costs nothing.
 const GROUPS: usize = 1024;
-/// A component's group is the number of one of its genes times this. Any odd multiplier reaches all groups; one near 0.618 of
-/// them, the golden ratio, puts close numbers far apart.
+/// A component's group is the number of one of its genes times this. Any odd multiplier reaches all groups; one near
+/// 0.618 of them, the golden ratio, puts close numbers far apart.
 const SCATTER: usize = 633;
 
 /// What a run found.
@@ -139,8 +139,8 @@ fn explain_empty_result(pass: &Pass, n_admitted: usize, edge_counts: &[usize]) -
 
 /// The first `n_admitted` of the `ranked` pairs, followed by the others that the task's list or spanning tree may need.
 ///
-/// A pair that fell at level 0 keeps its mutual information, and so can outrank edges that were removed later. A list of M
-/// edges therefore needs the next M pairs, however many were admitted.
+/// A pair that fell at level 0 keeps its mutual information, and so can outrank edges that were removed later. A list
+/// of M edges therefore needs the next M pairs, however many were admitted.
 fn fill_list(setup: &Setup, mut ranked: Vec<Edge>, n_admitted: usize) -> Result<Vec<Edge>> {
     let task = setup.task;
     let n_more = task.listed.unwrap_or(0);

@@ -1,7 +1,8 @@
 //! Goes through all conditioning sets of one edge. This is where the engine spends its time.
 //!
-//! Under `--rule max` an edge takes its largest value, and under `--rule min` its smallest. So that the rest of the engine
-//! need not care, keys are negated here under the minimum rule. The *best* set is then always the one with the highest key.
+//! Under `--rule max` an edge takes its largest value, and under `--rule min` its smallest. So that the rest of the
+//! engine need not care, keys are negated here under the minimum rule. The *best* set is then always the one with the
+//! highest key.
 
 use std::cmp::Ordering;
 
@@ -157,8 +158,8 @@ impl Shortlist {
         self.members.push(corners[last]);
     }
 
-    /// Whether it is time to cut the list back to `count`. A cut takes time in proportion to the length, so waiting until
-    /// that has doubled makes the cost per set constant.
+    /// Whether it is time to cut the list back to `count`. A cut takes time in proportion to the length, so waiting
+    /// until that has doubled makes the cost per set constant.
     #[inline(always)]
     fn is_overfull(&self, count: usize) -> bool {
         /// Without this, a list of one or two sets would be cut at nearly every step.
@@ -192,8 +193,8 @@ pub(super) struct Scanner<'a> {
     pub rule: Rule,
     /// The number of genes in a set.
     pub size: usize,
-    /// A set with at least this key is decisive. Under the maximum rule its value is at least ε, so the edge stays. Under the
-    /// minimum rule its value is below ε, so the edge goes.
+    /// A set with at least this key is decisive. Under the maximum rule its value is at least ε, so the edge stays.
+    /// Under the minimum rule its value is below ε, so the edge goes.
     pub decisive: f64,
 }
 
@@ -240,7 +241,8 @@ impl<'a> Scanner<'a> {
         // The floor rises as the shortlist fills with better sets.
         let mut floor = wanted.floor;
         let mut n_decisive = 0;
-        // The sets of one visit have the corners `shared`, and as their last one `first_last`, `first_last + 1` and so on.
+        // The sets of one visit have the corners `shared`, and as their last one `first_last`, `first_last + 1` and so
+        // on.
         let mut visit = |shared: &[usize], first_last: usize, keys: &mut [f64]| {
             vectorised! {
                 self.orient(keys);
@@ -276,8 +278,8 @@ impl<'a> Scanner<'a> {
         witnesses
     }
 
-    /// Those of `orders` in which some set of the corners in `worker` is present and has a key of at least `floor`. The scan
-    /// keeps no sets, and ends as soon as every order has one.
+    /// Those of `orders` in which some set of the corners in `worker` is present and has a key of at least `floor`. The
+    /// scan keeps no sets, and ends as soon as every order has one.
     pub fn orders_with_set<const W: usize>(
         &self,
         ends: (usize, usize),

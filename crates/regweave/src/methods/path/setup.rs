@@ -1,7 +1,8 @@
-//! Joins the data and the options to the engine: the estimator, the highest level that the data allow, and what tests cost.
+//! Joins the data and the options to the engine: the estimator, the highest level that the data allow, and what tests
+//! cost.
 //!
-//! A *test* is the value of one edge given one set. The costs here are rough constants and not timings, so that what depends
-//! on them is the same on every machine.
+//! A *test* is the value of one edge given one set. The costs here are rough constants and not timings, so that what
+//! depends on them is the same on every machine.
 
 use super::conditioning::Conditioning;
 use super::counted::Counted;
@@ -20,8 +21,8 @@ use crate::{Context, Result};
 
 /// About what level 0 costs per pair and sample, in nanoseconds.
 const NANOS_PER_PRODUCT: f64 = 0.02;
-/// A run in shards can be split at only one step. That is level 0 if it takes more nanoseconds than this, and otherwise the
-/// passes. Below these five seconds, every shard can afford to repeat level 0.
+/// A run in shards can be split at only one step. That is level 0 if it takes more nanoseconds than this, and otherwise
+/// the passes. Below these five seconds, every shard can afford to repeat level 0.
 const COSTLY_LEVEL_0: f64 = 5e9;
 /// About what a Gaussian test costs, in nanoseconds.
 const NANOS_PER_GAUSSIAN_TEST: f64 = 1.5;

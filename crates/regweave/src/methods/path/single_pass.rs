@@ -1,5 +1,5 @@
-//! PCA-PMI (Zhao et al. 2016), PCA-CMI (Zhang et al. 2012) and CMI2NI (Zhang et al. 2015): one pass, with the genes in the
-//! order of the file's rows. The three differ only in their default measure.
+//! PCA-PMI (Zhao et al. 2016), PCA-CMI (Zhang et al. 2012) and CMI2NI (Zhang et al. 2015): one pass, with the genes in
+//! the order of the file's rows. The three differ only in their default measure.
 
 use super::options::Pass;
 use super::orders::{Orders, positions};

@@ -1,4 +1,5 @@
-//! SPCA (Entropy 24:693, 2022): runs the pass under many random gene orders, and ranks the edges by what became of them.
+//! SPCA (Entropy 24:693, 2022): runs the pass under many random gene orders, and ranks the edges by what became of
+//! them.
 //!
 //! The network is the best M edges, where M is the mean number that a pass leaves.
 
@@ -160,8 +161,8 @@ impl Criterion {
     }
 }
 
-/// Per rank, whether the pair is among the best `count` that survived in some order. A pair that fell at level 0 can rank
-/// high by its mutual information, but is in no order's network.
+/// Per rank, whether the pair is among the best `count` that survived in some order. A pair that fell at level 0 can
+/// rank high by its mutual information, but is in no order's network.
 fn best_survivors(ranking: &[usize], tallies: &[Tally], count: usize) -> Vec<bool> {
     let mut kept = vec![false; ranking.len()];
     let survivors = (0..ranking.len()).filter(|&rank| tallies[ranking[rank]].survived > 0);
@@ -175,8 +176,8 @@ fn mean(counts: &[usize]) -> f64 {
     counts.iter().sum::<usize>() as f64 / counts.len() as f64
 }
 
-/// Adds the paper's figures on how much the result depends on the gene order. Its "case 1" are the edges that every order
-/// keeps, and its "case 2" those that only some do.
+/// Adds the paper's figures on how much the result depends on the gene order. Its "case 1" are the edges that every
+/// order keeps, and its "case 2" those that only some do.
 fn describe_orders(edge_counts: &[usize], tallies: &[Tally], network: &mut Network) {
     let n_orders = edge_counts.len();
     let mean = mean(edge_counts);

@@ -1,8 +1,8 @@
 //! Sums up what became of each edge over the gene orders.
 //!
-//! An edge's value in an order is the last one that was computed for it: at the highest level at which it had a set there,
-//! or at level 0 if it never had one. Values are not stored as the levels run, because that would take a number per edge and
-//! order. They are read afterwards from each level's witnesses.
+//! An edge's value in an order is the last one that was computed for it: at the highest level at which it had a set
+//! there, or at level 0 if it never had one. Values are not stored as the levels run, because that would take a number
+//! per edge and order. They are read afterwards from each level's witnesses.
 
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! CMI (Soranzo et al. 2007): scores a pair by its least conditional information given any one other gene.
 //!
-//! The test is our own. A pair is kept if that score is significant in a single test and, unless the user gives a level or a
-//! threshold, also reaches the default threshold for all pairs.
+//! The test is our own. A pair is kept if that score is significant in a single test and, unless the user gives a level
+//! or a threshold, also reaches the default threshold for all pairs.
 
 use super::first_order::{FirstOrder, Score};
 use super::thresholds::{conditional_threshold, relevance};

@@ -1,7 +1,8 @@
-//! The direct connectivity metric (Zhao et al. 2008): scores a pair by its mutual information times its least conditional
-//! information given any one other gene. A pair is kept if both are significant.
+//! The direct connectivity metric (Zhao et al. 2008): scores a pair by its mutual information times its least
+//! conditional information given any one other gene. A pair is kept if both are significant.
 //!
-//! Two regulators of one target are dependent given that target, but not on their own, so the product does not join them.
+//! Two regulators of one target are dependent given that target, but not on their own, so the product does not join
+//! them.
 
 use super::first_order::{FirstOrder, Score};
 use super::thresholds::{conditional_threshold, least_information, relevance};

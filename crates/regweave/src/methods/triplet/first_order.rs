@@ -4,8 +4,8 @@
 //! C(a, b) = min over z of I(a; b | z)
 //! ```
 //!
-//! In full that takes p tests for each pair of p genes. But C only falls as more genes are tried, so a pair's search ends as
-//! soon as it is too low to be listed. For most pairs that is after the first few genes.
+//! In full that takes p tests for each pair of p genes. But C only falls as more genes are tried, so a pair's search
+//! ends as soon as it is too low to be listed. For most pairs that is after the first few genes.
 
 use crate::Result;
 use crate::data::{Edge, Network};
@@ -19,13 +19,15 @@ use crate::top::{Top, edge_bytes};
 
 /// Genes are tried in blocks. The first is this small, because it ends most searches.
 const FIRST_BLOCK: usize = 32;
-/// Each later block is as long as all before it, up to this length. Longer blocks are quicker per gene, but end a search later.
+/// Each later block is as long as all before it, up to this length. Longer blocks are quicker per gene, but end a
+/// search later.
 const LONGEST_BLOCK: usize = 512;
 /// A floor that comes from a division is lowered by this share, so that rounding loses no pair that lies on it.
 const ROUNDING: f64 = 1e-12;
 /// Keeps a divisor above 0.
 const LEAST_WEIGHT: f64 = 1e-300;
-/// For the work limit: a list's floor rises only gradually, so about this many pairs per listed one are searched to the end.
+/// For the work limit: a list's floor rises only gradually, so about this many pairs per listed one are searched to the
+/// end.
 const SEARCHES_PER_LISTED: usize = 5;
 /// For the work limit: a strong pair is guessed to meet the gene that explains it after this share of the genes.
 const SHARE_SEARCHED: f64 = 0.25;
@@ -61,7 +63,8 @@ pub(super) struct FirstOrder<'a> {
 }
 
 impl FirstOrder<'_> {
-    /// Ranks the pairs, and keeps those that reach both thresholds and that `passes` lets through, given their information.
+    /// Ranks the pairs, and keeps those that reach both thresholds and that `passes` lets through, given their
+    /// information.
     pub fn rank(&self, passes: &dyn Fn((usize, usize), f64) -> bool, task: &Task) -> Result<Network> {
         let Task { data, context, .. } = *task;
         let length = task.listed.map(|length| length.min(data.n_pairs()));
@@ -132,8 +135,8 @@ impl FirstOrder<'_> {
     }
 }
 
-/// C(a, b), clipped at 0. If that is below `floor`, the result may be any value between the two. `synergies` is scratch space
-/// with a place for every gene.
+/// C(a, b), clipped at 0. If that is below `floor`, the result may be any value between the two. `synergies` is scratch
+/// space with a place for every gene.
 fn least_conditional(triplets: &dyn Triplets, (a, b): (usize, usize), floor: f64, synergies: &mut [f64]) -> f64 {
     let n_genes = synergies.len();
     let information = triplets.information().get(a, b);

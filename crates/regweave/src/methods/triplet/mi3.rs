@@ -4,8 +4,8 @@
 //! I(T; A | B) + I(T; B | A)  =  I(T; A) + I(T; B) + 2 × synergy
 //! ```
 //!
-//! Such a pair is the target's *model*. The rest is our own: models are taken from the best down unless they close a cycle,
-//! the edge A → T scores I(T; A | B), and it is kept if shuffled triplets would not reach that.
+//! Such a pair is the target's *model*. The rest is our own: models are taken from the best down unless they close a
+//! cycle, the edge A → T scores I(T; A | B), and it is kept if shuffled triplets would not reach that.
 
 use super::sweep::{Demand, Sweep, Triplet};
 use super::thresholds::shuffled_threshold;

@@ -2,8 +2,8 @@
 //!
 //! 1. Join the pairs whose mutual information is significant.
 //! 2. In each triangle, remove the strictly weakest edge if its information given the third gene is not significant.
-//! 3. In each triplet without an edge, add a pair if its information given the third gene is significant among all triplets.
-//!    That finds *interactions* such as XOR, which no pair shows on its own.
+//! 3. In each triplet without an edge, add a pair if its information given the third gene is significant among all
+//!    triplets. That finds *interactions* such as XOR, which no pair shows on its own.
 //!
 //! Stages 2 and 3 both look at the edges of stage 1, so one sweep over the triplets does both.
 
@@ -49,15 +49,16 @@ pub struct MiCmi {
     pub tuning: Tuning,
 }
 
-/// The edges of stage 1, and what stage 2 finds out about them. Each list has a place for every regulator with every gene.
+/// The edges of stage 1, and what stage 2 finds out about them. Each list has a place for every regulator with every
+/// gene.
 struct EdgeTable {
     n_genes: usize,
     /// No pair with less information is an edge.
     least_information: f64,
     is_edge: Vec<bool>,
     is_removed: Vec<AtomicBool>,
-    /// The bits of an edge's least conditional information in any triangle. The bits of floats that are not negative sort as
-    /// the numbers do.
+    /// The bits of an edge's least conditional information in any triangle. The bits of floats that are not negative
+    /// sort as the numbers do.
     least_conditional: Vec<AtomicU64>,
 }
 

@@ -6,8 +6,9 @@
 //! synergy(x, y, z) = I(x; y | z) - I(x; y)
 //! ```
 //!
-//! It is the same whichever of the three genes is the given one. It is negative if the third gene explains the dependence
-//! of the other two, as in a chain, and positive if it reveals one, as when two regulators act on a target together.
+//! It is the same whichever of the three genes is the given one. It is negative if the third gene explains the
+//! dependence of the other two, as in a chain, and positive if it reveals one, as when two regulators act on a target
+//! together.
 //!
 //! | file | job |
 //! | --- | --- |

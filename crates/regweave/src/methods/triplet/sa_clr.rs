@@ -4,9 +4,9 @@
 //! value(A → T) = I(A; T) + max over B of synergy(A, B, T)
 //! ```
 //!
-//! Only positive synergies count, and only where A and B are the least dependent pair of the three, which marks T as the
-//! target. So the value has a direction. Our own rules: it is standardised among the regulator's outgoing values and the
-//! target's incoming ones, and a pair without synergy either way is undirected.
+//! Only positive synergies count, and only where A and B are the least dependent pair of the three, which marks T as
+//! the target. So the value has a direction. Our own rules: it is standardised among the regulator's outgoing values
+//! and the target's incoming ones, and a pair without synergy either way is undirected.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -45,8 +45,8 @@ impl SaClr {
 
 /// A positive synergy and the partner gene that gives it, in one word, so that workers can raise them together.
 ///
-/// The bits of positive floats sort as the numbers do. The partner replaces the lowest of them, inverted, so that of two equal
-/// synergies the one with the lower partner is the larger word. A word of 0 stands for no synergy.
+/// The bits of positive floats sort as the numbers do. The partner replaces the lowest of them, inverted, so that of
+/// two equal synergies the one with the lower partner is the larger word. A word of 0 stands for no synergy.
 #[derive(Default)]
 struct BestSynergy {
     word: AtomicU64,
@@ -144,7 +144,8 @@ impl<'a> Values<'a> {
             .flat_map(move |from| (0..n_genes).filter(move |&to| to != from).map(move |to| (from, to)))
     }
 
-    /// Whether a direction can be told. Between regulators without synergy either way, only the backgrounds would tell one.
+    /// Whether a direction can be told. Between regulators without synergy either way, only the backgrounds would tell
+    /// one.
     fn is_directed(&self, from: usize, to: usize) -> bool {
         to >= self.n_regulators || self.best(from, to).partner().is_some() || self.best(to, from).partner().is_some()
     }

@@ -1,4 +1,5 @@
-//! The loop over all triplets that hold at least two regulators. With t regulators and p genes there are up to t² p / 2.
+//! The loop over all triplets that hold at least two regulators. With t regulators and p genes there are up to t² p /
+//! 2.
 
 use std::ops::Range;
 
@@ -121,8 +122,8 @@ impl<'a> Sweep<'a> {
         alpha / (3.0 * self.n_triplets.max(1.0))
     }
 
-    /// Hands `visit` every triplet, with one state per worker. Unless there are candidates, those are left out whose first
-    /// two genes are not `wanted`.
+    /// Hands `visit` every triplet, with one state per worker. Unless there are candidates, those are left out whose
+    /// first two genes are not `wanted`.
     pub fn fold<S: Send>(
         &self,
         wanted: impl Fn(usize, usize) -> bool + Sync,

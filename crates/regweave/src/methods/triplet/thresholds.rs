@@ -7,8 +7,9 @@ use crate::methods::{Rn, Task};
 use crate::significance::{Test, shuffled_conditional_threshold};
 use crate::stats::{critical_correlation, gaussian_information};
 
-/// A bin does not hold a gene fixed, so some dependence leaks through conditioning on it. With binned and B-spline estimates
-/// no conditional threshold is lower than this many nats. A higher value would also remove more weak, true edges.
+/// A bin does not hold a gene fixed, so some dependence leaks through conditioning on it. With binned and B-spline
+/// estimates no conditional threshold is lower than this many nats. A higher value would also remove more weak, true
+/// edges.
 const LEAK: f64 = 0.02;
 /// A pair's information can differ by this much between the estimate for pairs and the one for triplets, by rounding.
 const ROUNDING: f64 = 1e-12;
