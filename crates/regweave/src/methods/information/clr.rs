@@ -16,7 +16,7 @@ use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::{Pairs, Scorer};
 use crate::measure::{PairMatrix, PairMeasure, Scale};
 use crate::methods::{Method, Task};
-use crate::options::Options;
+use crate::options::{Options, Unused};
 use crate::{Context, Result};
 
 /// A costly estimator's values are stored between the two passes if there are no more than this, which take 256 MB.
@@ -100,6 +100,7 @@ impl Scorer for Backgrounds {
 
 /// CLR: how far a pair's mutual information stands out from that of both its genes with all others.
 #[derive(Debug, Clone, Options)]
+#[options(unused = Self::unused)]
 pub struct Clr {
     /// How information is estimated
     #[option(default = Estimator::Gaussian)]
@@ -110,6 +111,10 @@ pub struct Clr {
 }
 
 impl Clr {
+    fn unused(&self, unused: &mut Unused) {
+        self.estimator.add_unused(unused);
+    }
+
     /// The best `count` edges of any measure, such as a ready matrix, among the pairs of its first `regulators` genes.
     pub fn on_measure(
         measure: &dyn PairMeasure,
@@ -139,5 +144,18 @@ impl Method for Clr {
 
     fn is_linear(&self) -> bool {
         self.estimator == Estimator::Gaussian
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
+        let with_neighbours = Clr { tuning, ..Clr::default() };
+        assert!(with_neighbours.validate().is_err());
+        assert!(Clr { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
     }
 }

@@ -20,7 +20,7 @@ use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::FEWER_GENES;
 use crate::measure::{PairMatrix, PairMeasure};
 use crate::methods::{Method, Task};
-use crate::options::Options;
+use crate::options::{Options, Unused};
 use crate::simd::{self, vectorised};
 use crate::top::{Top, edge_bytes};
 use crate::{Context, Result};
@@ -44,6 +44,7 @@ const GUESSED_STEPS_PER_EDGE: usize = 10;
 
 /// MRNET: maximum relevance, minimum redundancy.
 #[derive(Debug, Clone, Options)]
+#[options(unused = Self::unused)]
 pub struct Mrnet {
     /// How information is estimated
     #[option(default = Estimator::Copula)]
@@ -57,6 +58,10 @@ pub struct Mrnet {
 }
 
 impl Mrnet {
+    fn unused(&self, unused: &mut Unused) {
+        self.estimator.add_unused(unused);
+    }
+
     /// The best `count` edges of a ready matrix of mutual information, which must not be negative.
     pub fn on_matrix(&self, information: &PairMatrix, count: usize, context: &Context) -> Result<Vec<Edge>> {
         let n_genes = information.n_genes();
@@ -171,5 +176,18 @@ impl Method for Mrnet {
 
     fn can_split(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
+        let with_neighbours = Mrnet { tuning, ..Mrnet::default() };
+        assert!(with_neighbours.validate().is_err());
+        assert!(Mrnet { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
     }
 }

@@ -10,13 +10,14 @@ use crate::measure::information::{Estimator, Tuning};
 use crate::measure::pairs::Pairs;
 use crate::measure::{PairMeasure, Scale, Statistic};
 use crate::methods::{Method, Task};
-use crate::options::Options;
+use crate::options::{Options, Unused};
 use crate::significance::{Test, Tested};
 use crate::top::Top;
 use crate::{Context, Result};
 
 /// The relevance network: every pair whose mutual information is significant.
 #[derive(Debug, Clone, Options)]
+#[options(unused = Self::unused)]
 pub struct Rn {
     /// How information is estimated
     #[option(default = Estimator::Copula)]
@@ -30,6 +31,13 @@ pub struct Rn {
 }
 
 impl Rn {
+    fn unused(&self, unused: &mut Unused) {
+        self.estimator.add_unused(unused);
+        if self.test.threshold.is_some() {
+            unused.add(&["alpha", "correction"], "beside `--threshold`");
+        }
+    }
+
     /// The significant pairs alone, strongest first.
     pub(crate) fn significant(&self, task: &Task) -> Result<Tested> {
         let mut tested = self.test.all_pairs(task.data, self, Scale::Information, None, task.context)?;
@@ -91,5 +99,23 @@ impl Method for C3net {
 
     fn can_split(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
+        let with_neighbours = Rn { tuning, ..Rn::default() };
+        assert!(with_neighbours.validate().is_err());
+        assert!(Rn { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
+
+        let test = Test { alpha: 0.2, threshold: Some(0.1), ..Test::default() };
+        let relevance = Rn { test, ..Rn::default() };
+        assert!(relevance.validate().is_err());
+        assert!(C3net { relevance }.validate().is_err());
     }
 }

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use serde_json::json;
 
-use super::options::Pass;
+use super::options::{Pass, WITHOUT_CONDITIONING};
 use super::orders::{Orders, is_order, positions};
 use super::run::{Findings, run_passes};
 use super::tally::Tally;
@@ -15,9 +15,11 @@ use crate::data::{Edge, Expression, Network, Note};
 use crate::measure::Conditional;
 use crate::measure::information::Estimator;
 use crate::methods::{Method, Task};
-use crate::options::{Choice, Options};
+use crate::options::{Choice, Options, Unused};
 use crate::{Context, Edges, Result, bad_usage};
 
+/// The measure that the paper defines.
+const DEFAULT_MEASURE: Conditional = Conditional::Pmi;
 /// The report's histogram of the share of orders that keep an edge has this many bars, each 5% wide.
 const HISTOGRAM_BARS: usize = 20;
 /// The run record holds the edge counts of at most this many orders, which keeps it small.
@@ -45,7 +47,7 @@ pub enum Criterion {
 /// # Ok::<(), regweave::Error>(())
 /// ```
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check)]
+#[options(check = Self::check, unused = Self::unused)]
 pub struct Spca {
     /// The number of random gene orders
     #[option(default = 1000, range = 1..=1_000_000)]
@@ -54,7 +56,7 @@ pub struct Spca {
     #[option(default = Criterion::Mpmi)]
     pub criterion: Criterion,
     /// The measure of conditional dependence
-    #[option(default = Conditional::Pmi)]
+    #[option(default = DEFAULT_MEASURE)]
     pub measure: Conditional,
     /// Take common neighbours from the start of each order, which makes all gene orders agree
     pub stable: bool,
@@ -66,6 +68,15 @@ pub struct Spca {
 impl Spca {
     fn check(&self) -> Result<()> {
         self.pass.check(self.measure)
+    }
+
+    fn unused(&self, unused: &mut Unused) {
+        self.pass.add_unused_of_method(DEFAULT_MEASURE, unused);
+        if self.pass.max_order == 0 {
+            unused.add(&["orders"], WITHOUT_CONDITIONING);
+        } else if self.stable {
+            unused.add(&["orders"], "beside `--stable`");
+        }
     }
 
     /// Runs SPCA under these orders instead of random ones, and ranks all pairs. Each order lists every gene's number.
@@ -210,4 +221,20 @@ fn describe_orders(edge_counts: &[usize], tallies: &[Tally], network: &mut Netwo
     network.record("case_2", sometimes);
     network.record("case_2_histogram", histogram);
     network.record("edge_counts", &edge_counts[..n_orders.min(MOST_RECORDED_COUNTS)]);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        assert!(Spca { stable: true, ..Spca::default() }.validate().is_ok());
+        assert!(Spca { stable: true, orders: 5, ..Spca::default() }.validate().is_err());
+
+        let unconditioned = Spca { pass: Pass { max_order: 0, ..Pass::default() }, ..Spca::default() };
+        assert!(unconditioned.validate().is_ok());
+        assert!(Spca { orders: 5, ..unconditioned.clone() }.validate().is_err());
+        assert!(Spca { measure: Conditional::Cmi, ..unconditioned }.validate().is_err());
+    }
 }

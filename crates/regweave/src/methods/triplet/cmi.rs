@@ -10,7 +10,7 @@ use crate::data::Network;
 use crate::measure::information::{Estimator, Tuning};
 use crate::measure::{Scale, Statistic};
 use crate::methods::{Method, Task};
-use crate::options::{Options, SHARE};
+use crate::options::{Options, SHARE, Unused};
 use crate::significance::{Chance, Test};
 
 /// The level of a single test if none is given. It is the default of the other methods that have `--alpha`.
@@ -18,7 +18,7 @@ const DEFAULT_ALPHA: f64 = 0.01;
 
 /// CMI: keeps a pair that no single other gene explains.
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check)]
+#[options(check = Self::check, unused = Self::unused)]
 pub struct Cmi {
     /// How information is estimated
     #[option(default = Estimator::Copula)]
@@ -37,6 +37,16 @@ pub struct Cmi {
 impl Cmi {
     fn check(&self) -> Result<()> {
         self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+
+    fn unused(&self, unused: &mut Unused) {
+        self.estimator.add_unused(unused);
+        // Only the default threshold needs the information of pairs, and conditional information has only one knn form.
+        if self.threshold.is_some() {
+            unused.add(&["alpha", "kraskov"], "beside `--threshold`");
+        } else if self.alpha.is_some() {
+            unused.add(&["kraskov"], "beside `--alpha`");
+        }
     }
 
     /// Keeps the pairs whose score reaches `threshold`.
@@ -77,5 +87,21 @@ impl Method for Cmi {
 
     fn is_linear(&self) -> bool {
         self.estimator == Estimator::Gaussian
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        assert!(Cmi { alpha: Some(0.2), threshold: Some(0.1), ..Cmi::default() }.validate().is_err());
+
+        let tuning = Tuning { kraskov: 2, ..Tuning::default() };
+        let second_form = Cmi { estimator: Estimator::Knn, tuning, ..Cmi::default() };
+        assert!(second_form.validate().is_ok());
+        assert!(Cmi { estimator: Estimator::Copula, ..second_form.clone() }.validate().is_err());
+        assert!(Cmi { alpha: Some(0.2), ..second_form }.validate().is_err());
     }
 }

@@ -5,17 +5,17 @@
 //! them.
 
 use super::first_order::{FirstOrder, Score};
-use super::thresholds::{conditional_threshold, least_information, relevance};
+use super::thresholds::{add_unused_of_test, conditional_threshold, least_information, relevance};
 use crate::Result;
 use crate::data::{Edge, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::methods::{Method, Task};
-use crate::options::Options;
+use crate::options::{Options, Unused};
 use crate::significance::Test;
 
 /// Zhao's method: significant mutual information that no single other gene explains, ranked by their product.
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check)]
+#[options(check = Self::check, unused = Self::unused)]
 pub struct Dcm {
     /// How information is estimated
     #[option(default = Estimator::Copula)]
@@ -34,6 +34,11 @@ pub struct Dcm {
 impl Dcm {
     fn check(&self) -> Result<()> {
         self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+
+    fn unused(&self, unused: &mut Unused) {
+        self.estimator.add_unused(unused);
+        add_unused_of_test(&self.test, self.conditional_threshold, unused);
     }
 }
 
@@ -66,5 +71,23 @@ impl Method for Dcm {
 
     fn is_linear(&self) -> bool {
         self.estimator == Estimator::Gaussian
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
+        let with_neighbours = Dcm { tuning, ..Dcm::default() };
+        assert!(with_neighbours.validate().is_err());
+        assert!(Dcm { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
+
+        let test = Test { alpha: 0.2, threshold: Some(0.1), ..Test::default() };
+        let one_threshold = Dcm { test, ..Dcm::default() };
+        assert!(one_threshold.validate().is_ok());
+        assert!(Dcm { conditional_threshold: Some(0.1), ..one_threshold }.validate().is_err());
     }
 }

@@ -14,11 +14,11 @@ use crate::data::{Edge, Network, Note};
 use crate::measure::information::{Estimator, Tuning};
 use crate::methods::graphical::reaches;
 use crate::methods::{Method, Task};
-use crate::options::{Options, SHARE};
+use crate::options::{Options, SHARE, Unused};
 
 /// MI3: two parents per gene, merged into a graph without cycles.
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check)]
+#[options(check = Self::check, unused = Self::unused)]
 pub struct Mi3 {
     /// How information is estimated
     #[option(default = Estimator::Copula)]
@@ -83,6 +83,10 @@ impl Mi3 {
         self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
     }
 
+    fn unused(&self, unused: &mut Unused) {
+        self.estimator.add_unused(unused);
+    }
+
     /// The edges of the `models`, from the best model down.
     fn merge(&self, models: &[Model], sweep: &Sweep) -> Network {
         let mut targets: Vec<usize> = (0..models.len()).filter(|&gene| models[gene].value.is_finite()).collect();
@@ -133,5 +137,18 @@ impl Method for Mi3 {
 
     fn is_linear(&self) -> bool {
         self.estimator == Estimator::Gaussian
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
+        let with_neighbours = Mi3 { tuning, ..Mi3::default() };
+        assert!(with_neighbours.validate().is_err());
+        assert!(Mi3 { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
     }
 }

@@ -11,12 +11,12 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::sweep::{Demand, Sweep, Triplet};
-use super::thresholds::{conditional_threshold, least_information, relevance, shuffled_threshold};
+use super::thresholds::{add_unused_of_test, conditional_threshold, least_information, relevance, shuffled_threshold};
 use crate::Result;
 use crate::data::{Edge, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::methods::{Method, Task};
-use crate::options::Options;
+use crate::options::{Options, Unused};
 use crate::significance::Test;
 
 /// The conventional level, for all triplets together, at which an interaction is significant.
@@ -24,7 +24,7 @@ const INTERACTION_ALPHA: f64 = 0.05;
 
 /// MI-CMI: the relevance network, less the edges that a third gene explains, plus those that a third gene reveals.
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check)]
+#[options(check = Self::check, unused = Self::unused)]
 pub struct MiCmi {
     /// How information is estimated
     #[option(default = Estimator::Binned)]
@@ -155,6 +155,14 @@ impl MiCmi {
         self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
     }
 
+    fn unused(&self, unused: &mut Unused) {
+        self.estimator.add_unused(unused);
+        add_unused_of_test(&self.test, self.conditional_threshold, unused);
+        if self.no_interactions {
+            unused.add(&["interaction_threshold", "one_edge", "drop_weakest"], "beside `--no-interactions`");
+        }
+    }
+
     fn thresholds(&self, sweep: &Sweep, task: &Task) -> Result<Thresholds> {
         let removal = match self.conditional_threshold {
             Some(threshold) => threshold,
@@ -267,5 +275,17 @@ impl Method for MiCmi {
 
     fn is_linear(&self) -> bool {
         self.estimator == Estimator::Gaussian
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        let one_edge = MiCmi { one_edge: true, ..MiCmi::default() };
+        assert!(one_edge.validate().is_ok());
+        assert!(MiCmi { no_interactions: true, ..one_edge }.validate().is_err());
     }
 }

@@ -16,7 +16,7 @@ use crate::data::{Edge, Network};
 use crate::measure::PairMatrix;
 use crate::measure::information::{Estimator, Tuning};
 use crate::methods::{Background, Method, Task};
-use crate::options::Options;
+use crate::options::{Options, Unused};
 use crate::top::Top;
 
 /// A smaller synergy is only rounding.
@@ -24,7 +24,7 @@ const LEAST_SYNERGY: f64 = 1e-12;
 
 /// SA-CLR: synergy-augmented CLR.
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check)]
+#[options(check = Self::check, unused = Self::unused)]
 pub struct SaClr {
     /// How information is estimated
     #[option(default = Estimator::Binned)]
@@ -40,6 +40,10 @@ pub struct SaClr {
 impl SaClr {
     fn check(&self) -> Result<()> {
         self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+    }
+
+    fn unused(&self, unused: &mut Unused) {
+        self.estimator.add_unused(unused);
     }
 }
 
@@ -200,5 +204,18 @@ impl Method for SaClr {
 
     fn is_linear(&self) -> bool {
         self.estimator == Estimator::Gaussian
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_without_effect_are_refused() {
+        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
+        let with_neighbours = SaClr { tuning, ..SaClr::default() };
+        assert!(with_neighbours.validate().is_err());
+        assert!(SaClr { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
     }
 }

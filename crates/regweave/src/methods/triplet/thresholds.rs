@@ -4,6 +4,7 @@ use crate::Result;
 use crate::data::{Expression, Network};
 use crate::measure::information::{Estimator, Tuning};
 use crate::methods::{Rn, Task};
+use crate::options::Unused;
 use crate::significance::{Test, shuffled_conditional_threshold};
 use crate::stats::{critical_correlation, gaussian_information};
 
@@ -23,6 +24,17 @@ pub(super) fn relevance(estimator: Estimator, tuning: &Tuning, test: &Test, data
         tuning.bins.bins = Some(tuning.bins.count(data.n_samples(), TRIPLET));
     }
     Rn { estimator, test: test.clone(), tuning }
+}
+
+/// Adds the options of `test` that have no effect in a method whose `--alpha` also sets the conditional threshold,
+/// unless that is given.
+pub(super) fn add_unused_of_test(test: &Test, conditional_threshold: Option<f64>, unused: &mut Unused) {
+    if test.threshold.is_some() {
+        unused.add(&["correction"], "beside `--threshold`");
+        if conditional_threshold.is_some() {
+            unused.add(&["alpha"], "beside both `--threshold` and `--conditional-threshold`");
+        }
+    }
 }
 
 /// The information that all the `significant` pairs reach, which come strongest first. Infinite if there are none.
