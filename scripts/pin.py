@@ -125,7 +125,9 @@ def pin(binary: Path, folder: Path, command: str) -> str:
         result = folder / "made/expression.tsv"
     written = result.read_bytes() if result.exists() else done.stdout
     recorded = json.loads(record.read_text()) | {"version": None} if record.exists() else None
-    parts = (written, done.stderr, json.dumps(recorded, sort_keys=True).encode())
+    # Lines of progress come by the clock.
+    summary = re.sub(rb".*%, .* left\n", b"", done.stderr)
+    parts = (written, summary, json.dumps(recorded, sort_keys=True).encode())
     return " ".join([str(done.returncode), *map(checksum, parts)])
 
 

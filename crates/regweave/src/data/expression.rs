@@ -1,56 +1,32 @@
+//! Prepared data, as every method sees them.
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::{Dependence, Design, Values};
+use super::dependence::Dependence;
+use super::layout::Layout;
+use super::sheet::Design;
+use super::source::{Restored, Source, Storage};
+use super::views;
 use crate::{Result, bad_input};
 
-type ReadRow = dyn Fn(usize, &mut [f64]) + Send + Sync;
+/// Fewer values are not worth handing to another thread.
+const VALUES_PER_THREAD: usize = 8192;
 
 /// The number of unordered pairs that touch one of the first `regulators` of `genes`.
 pub(crate) fn count_pairs(regulators: usize, genes: usize) -> usize {
     regulators * genes - regulators * (regulators + 1) / 2
 }
 
-/// All of an [`Expression`] but its values.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Layout {
-    /// Unique gene names: the regulators sorted by name, then the other genes sorted by name. A gene's number is
-    /// its position here, so that no result depends on the order of a file's rows.
-    pub genes: Vec<String>,
-    /// How many genes are regulators, if there is a list.
-    pub regulators: Option<usize>,
-    /// Per gene, its row in the file.
-    pub file_rows: Vec<usize>,
-    /// The names of the samples.
-    pub samples: Vec<String>,
-    /// Times and perturbations.
-    pub design: Design,
-    /// Orthonormal rows that span the constant and the covariates that were regressed out; empty without any.
-    pub covariates: Vec<f64>,
-    /// Groups of like samples, such as cells of like depth, within which a null shuffles; empty for one group.
-    pub strata: Vec<Vec<usize>>,
-    /// Per sample, how widely its values spread beside those of the typical sample; empty if all are alike.
-    pub spreads: Vec<f64>,
-    /// Which samples are not independent.
-    pub dependence: Dependence,
-    /// Whether the ranks of the values follow sequencing depth, as those of zeros do once depth is regressed out.
-    pub ranks_follow_depth: bool,
-    /// Whether methods get the values with their spikes clipped.
-    pub clips_spikes: bool,
-    /// Whether the values are too many to hold densely, so that they should be read block by block.
-    pub sparse: bool,
-}
-
 /// Prepared data: unique names and finite values. Made by [`prepare`](crate::prepare::prepare).
 ///
-/// Values are produced gene by gene on demand, so sparse input stays sparse and views cost no copy.
+/// Values are read gene by gene from a source that is [dense or sparse](Storage). A clone shares that source.
 #[derive(Clone)]
 pub struct Expression {
     layout: Arc<Layout>,
-    rows: Arc<ReadRow>,
+    source: Arc<dyn Source>,
     drawn_from: Option<Arc<Draw>>,
 }
 
@@ -62,17 +38,22 @@ pub(crate) struct Draw {
 }
 
 impl Expression {
-    pub(crate) fn new(layout: Layout, rows: impl Fn(usize, &mut [f64]) + Send + Sync + 'static) -> Self {
-        Self { layout: Arc::new(layout), rows: Arc::new(rows), drawn_from: None }
+    pub(crate) fn new(layout: Layout, source: impl Source + 'static) -> Self {
+        Self { layout: Arc::new(layout), source: Arc::new(source), drawn_from: None }
     }
 
-    /// Restores data that were prepared earlier, from their layout and their values gene by gene.
-    pub fn restore(layout: Layout, values: Vec<f64>) -> Result<Self> {
+    /// Restores data that were prepared earlier, from their layout, their values gene by gene, and the storage that they
+    /// had. They are held densely, but take the same kernels as before, and so give the same bytes.
+    pub fn restore(layout: Layout, values: Vec<f64>, storage: Storage) -> Result<Self> {
         if values.len() != layout.genes.len() * layout.samples.len() || values.iter().any(|value| !value.is_finite()) {
             bad_input!("the stored values do not fit their genes and samples");
         }
-        let values = Values::Dense(values);
-        Ok(Self::new(layout, move |gene, out| values.read(gene, out)))
+        Ok(Self::new(layout, Restored { values, storage }))
+    }
+
+    /// How the values are held.
+    pub fn storage(&self) -> Storage {
+        self.source.storage()
     }
 
     /// Names, regulators and design.
@@ -141,7 +122,7 @@ impl Expression {
     /// The same data with the genes numbered in the order of the file's rows, and without regulators or a design. For
     /// tables and matrices that go back to the user; a method's ties would follow the file's order.
     pub fn in_file_order(&self) -> Self {
-        let (order, source) = (self.file_order(), self.clone());
+        let order = self.file_order();
         let genes = order.iter().map(|&gene| self.genes()[gene].clone()).collect();
         let layout = Layout {
             genes,
@@ -150,12 +131,12 @@ impl Expression {
             design: Design::default(),
             ..(*self.layout).clone()
         };
-        Self::new(layout, move |gene, out| source.read(order[gene], out))
+        Self::new(layout, views::Genes { whole: Arc::clone(&self.source), numbers: order })
     }
 
     /// Copies one gene's values into `out`, which has room for every sample.
     pub fn read(&self, gene: usize, out: &mut [f64]) {
-        (self.rows)(gene, out);
+        self.source.read(gene, out);
     }
 
     /// One gene's values.
@@ -183,7 +164,7 @@ impl Expression {
     }
 
     fn genes_per_task(&self) -> usize {
-        8192usize.div_ceil(self.n_samples())
+        VALUES_PER_THREAD.div_ceil(self.n_samples())
     }
 
     /// The same genes in other samples, each the mean of some of these. Samples may repeat.
@@ -197,18 +178,9 @@ impl Expression {
             dependence: Dependence::default(),
             ..(*self.layout).clone()
         };
-        let draw = Arc::new(Draw { source: self.clone(), samples });
-        let drawn_from = Some(Arc::clone(&draw));
-        let rows = move |gene, out: &mut [f64]| {
-            let all = draw.source.gene(gene);
-            for (out, members) in out.iter_mut().zip(&draw.samples) {
-                *out = match members[..] {
-                    [only] => all[only],
-                    _ => members.iter().map(|&sample| all[sample]).sum::<f64>() / members.len() as f64,
-                };
-            }
-        };
-        Self { drawn_from, ..Self::new(layout, rows) }
+        let view =
+            views::Samples { whole: Arc::clone(&self.source), n_whole: self.n_samples(), members: samples.clone() };
+        Self { drawn_from: Some(Arc::new(Draw { source: self.clone(), samples })), ..Self::new(layout, view) }
     }
 
     /// For a resample, where its samples come from.
@@ -228,17 +200,11 @@ impl Expression {
         let mut wanted = layout.genes.iter().peekable();
         let numbers: Vec<usize> =
             (0..self.n_genes()).filter(|&gene| wanted.next_if_eq(&&self.genes()[gene]).is_some()).collect();
-        let source = self.clone();
-        Self::new(layout, move |gene, out| source.read(numbers[gene], out))
+        Self::new(layout, views::Genes { whole: Arc::clone(&self.source), numbers })
     }
 
     /// The same layout, with each gene's values passed through `change`. This must not be a resample.
     pub(crate) fn with_values(&self, change: impl Fn(usize, &mut [f64]) + Send + Sync + 'static) -> Self {
-        let source = self.clone();
-        let rows = move |gene, out: &mut [f64]| {
-            source.read(gene, out);
-            change(gene, out);
-        };
-        Self { rows: Arc::new(rows), ..self.clone() }
+        Self { source: Arc::new(views::Changed { original: Arc::clone(&self.source), change }), ..self.clone() }
     }
 }

@@ -10,7 +10,7 @@ use super::pairs::FEWER_GENES;
 use super::rough::Rough;
 use super::{PairMatrix, PairMeasure, Scale};
 use crate::context::blocks;
-use crate::data::Expression;
+use crate::data::{Expression, Storage};
 use crate::options::Choice;
 use crate::stats::{self, NormalScores};
 use crate::{Context, Result, linalg, simd};
@@ -142,7 +142,7 @@ pub(crate) enum Correlations {
 impl Correlations {
     pub fn new(data: &Expression, kind: Correlation, context: &Context) -> Result<Self> {
         let (n_genes, n_samples) = (data.n_genes(), data.n_samples());
-        if n_samples > n_genes && (data.layout().sparse || n_samples >= 2 * n_genes) {
+        if n_samples > n_genes && (data.storage() == Storage::Sparse || n_samples >= 2 * n_genes) {
             return Ok(Self::Matrix(Self::in_blocks(data, kind, context)?));
         }
         Ok(Self::Vectors(Vectors::of(data, kind, context)?))

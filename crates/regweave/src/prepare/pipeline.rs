@@ -14,7 +14,7 @@ use super::profile::Profile;
 use super::transform::{Reader, Steps};
 use super::work::Work;
 use super::{filters, impute, iterative_pca};
-use crate::data::{Expression, Layout, Note};
+use crate::data::{Expression, Layout, Note, Source, Storage, Values};
 use crate::{Context, Result, examples};
 
 /// How a gene's gaps are filled from its own values.
@@ -94,13 +94,16 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Applies the pipeline to the stored values, unless those must stay `sparse`, and returns what is left to do on
+    /// Applies the pipeline to the stored values, unless those must stay sparse, and returns what is left to do on
     /// reading. Sets aside the genes that become constant.
-    pub fn run(self, work: &mut Work, sparse: bool, context: &Context) -> Result<Self> {
+    pub fn run(self, work: &mut Work, storage: Storage, context: &Context) -> Result<Self> {
         if self.steps.is_none() && self.filling.is_none() && self.adjustment.changes_nothing() {
+            if storage == Storage::Dense && matches!(*work.values, Values::Sparse(_)) {
+                work.rewrite(|_, _| {}, context)?;
+            }
             return Ok(self);
         }
-        let left = if sparse {
+        let left = if storage == Storage::Sparse {
             self
         } else {
             work.rewrite(|gene, row| self.apply(gene, row, Reader::Method), context)?;
@@ -112,13 +115,31 @@ impl Pipeline {
 
     /// The genes that are still in. Each goes through the pipeline whenever it is read.
     pub fn expression(&self, work: &Work, layout: Layout, reader: Reader) -> Expression {
-        let genes = work.genes.clone();
         let values = Arc::clone(&work.values);
-        let pipeline = self.clone();
-        Expression::new(layout, move |gene, row| {
-            genes[gene].read(&values, row);
-            pipeline.apply(&genes[gene], row, reader);
-        })
+        Expression::new(layout, Piped { genes: work.genes.clone(), values, pipeline: self.clone(), reader })
+    }
+}
+
+/// Stored values, with what they have yet to go through.
+struct Piped {
+    genes: Vec<Gene>,
+    values: Arc<Values>,
+    pipeline: Pipeline,
+    reader: Reader,
+}
+
+impl Source for Piped {
+    fn storage(&self) -> Storage {
+        match *self.values {
+            Values::Dense(_) => Storage::Dense,
+            Values::Sparse(_) => Storage::Sparse,
+        }
+    }
+
+    fn read(&self, gene: usize, out: &mut [f64]) {
+        let gene = &self.genes[gene];
+        gene.read(&self.values, out);
+        self.pipeline.apply(gene, out, self.reader);
     }
 }
 

@@ -13,7 +13,7 @@ use super::transform::{Reader, Steps};
 use super::values::ValueModel;
 use super::work::{SetAside, Work};
 use super::{covariates, design, duplicates, filters, lists, naming, plan, sheet, zeros};
-use crate::data::{Design, Expression, Layout, Note, SampleSheet, Table, Values};
+use crate::data::{Design, Expression, Layout, Note, SampleSheet, Storage, Table, Values};
 use crate::options::Options;
 use crate::{Context, Result, bad_input, examples};
 
@@ -286,8 +286,8 @@ impl<'a> Preparer<'a> {
         self.work.genes.sort_by_key(|gene| !gene.is_regulator);
         // The user's view must take hold of the stored values now, before they are replaced by the methods'.
         let levels = pipeline.expression(&self.work, self.names(), Reader::User);
-        let sparse = self.must_stay_sparse();
-        let pipeline = pipeline.run(&mut self.work, sparse, self.context)?;
+        let storage = self.storage();
+        let pipeline = pipeline.run(&mut self.work, storage, self.context)?;
 
         let layout = Layout {
             regulators: self.count_regulators()?,
@@ -298,7 +298,6 @@ impl<'a> Preparer<'a> {
             dependence,
             ranks_follow_depth: corrections.steps.ranks_follow_depth(),
             clips_spikes: self.options.guards(Guard::Clipping),
-            sparse,
             ..self.names()
         };
         let levels = levels.restricted_to(layout.clone());
@@ -310,9 +309,13 @@ impl<'a> Preparer<'a> {
         Ok(Prepared { expression, levels, set_aside: work.set_aside, check, notes: work.notes })
     }
 
-    fn must_stay_sparse(&self) -> bool {
+    /// How the methods' values are to be held.
+    fn storage(&self) -> Storage {
         let n_values = self.work.genes.len() * self.work.samples.len();
-        matches!(*self.work.values, Values::Sparse(_)) && n_values > MOST_DENSE_VALUES
+        match *self.work.values {
+            Values::Sparse(_) if n_values > MOST_DENSE_VALUES => Storage::Sparse,
+            _ => Storage::Dense,
+        }
     }
 
     /// How many regulators are left, if there is a list of them.

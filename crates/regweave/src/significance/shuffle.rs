@@ -14,7 +14,7 @@
 use std::sync::Arc;
 
 use super::waves::{SharedPart, shuffle_within};
-use crate::data::{Expression, Layout};
+use crate::data::{Expression, Layout, Source, Storage};
 use crate::linalg::LEAST_FREEDOM;
 use crate::random::{self, Stream};
 use crate::{linalg, stats};
@@ -145,15 +145,29 @@ impl Shuffler {
             genes: (0..genes.len()).map(|copy| copy.to_string()).collect(),
             file_rows: (0..genes.len()).collect(),
             samples: vec![String::new(); self.scheme.data.n_samples()],
-            sparse: self.data.layout().sparse,
             ..Layout::default()
         };
-        let scheme = Arc::clone(&self.scheme);
-        let copies = Expression::new(layout, move |copy, out| {
-            scheme.data.read(genes[copy], out);
-            scheme.shuffle(out, &mut random::stream(seed, "shuffle", copy));
-        });
+        let copies = Expression::new(layout, Copies { scheme: Arc::clone(&self.scheme), genes, seed });
         resampled_like(copies, &self.data)
+    }
+}
+
+/// Shuffled copies of some genes. Each is shuffled anew, and in the same way, whenever it is read.
+struct Copies {
+    scheme: Arc<Scheme>,
+    /// Per copy, the gene that it is of.
+    genes: Vec<usize>,
+    seed: u64,
+}
+
+impl Source for Copies {
+    fn storage(&self) -> Storage {
+        self.scheme.data.storage()
+    }
+
+    fn read(&self, copy: usize, out: &mut [f64]) {
+        self.scheme.data.read(self.genes[copy], out);
+        self.scheme.shuffle(out, &mut random::stream(self.seed, "shuffle", copy));
     }
 }
 
