@@ -56,6 +56,9 @@
 //! | --- | --- |
 //! | `check = Self::check` | A `fn(&Self) -> Result<()>` that refuses options that contradict each other. |
 //! | `unused = Self::unused` | A `fn(&Self, &mut Unused)` that names the options that the others leave without effect. |
+//!
+//! An option counts as unused when a choice, a flag or another option replaces it. The value of a number never makes one
+//! so, because a sweep may pass through that value.
 
 #[cfg(feature = "clap")]
 pub mod command_line;

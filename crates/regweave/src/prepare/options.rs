@@ -70,8 +70,6 @@ impl Preparation {
     fn unused(&self, unused: &mut Unused) {
         if self.missing != Missing::Pca {
             unused.add(&["components", "unscaled"], "without `--missing pca`");
-        } else if self.max_missing == 0.0 {
-            unused.add(&["components", "unscaled"], "beside `--max-missing 0`, which leaves no gap to fill");
         }
         match self.missing {
             Missing::Drop => unused.add(&["max_missing"], "beside `--missing drop`, which allows no gap"),
@@ -180,7 +178,6 @@ mod tests {
     fn options_without_effect_are_refused() {
         for (words, name) in [
             ("components=2", "components"),
-            ("missing=pca max_missing=0 components=2", "components"),
             ("missing=drop max_missing=0.2", "max_missing"),
             ("missing=error max_missing=0.2", "max_missing"),
             ("transform=rank pseudocount=2", "pseudocount"),

@@ -26,7 +26,7 @@
 //! | tier | The genes whose tails are about equally heavy. Each tier has a null of its own. |
 //! | rate | The false discovery rate: the expected share of admitted edges that join unrelated genes. |
 //! | level | The largest *p-value* that is admitted. |
-//! | threshold, floor | The least *information* or *strength* that is admitted. A null turns a level into one. |
+//! | threshold | The least *information* or *strength* that is admitted. A null turns a level into one. |
 //! | q-value | The least rate at which an edge would be admitted. |
 //! | to hold the rate | Step 5. |
 //!
@@ -35,7 +35,7 @@
 //! | type | file | for |
 //! | --- | --- | --- |
 //! | [`Test`] | `test.rs` | Methods that test all pairs at `--alpha`, such as `correlation` and `aracne`. |
-//! | [`Chance`] | `chance.rs` | Methods with a criterion of their own, such as `spca` and `glasso`. It gives their default threshold. |
+//! | [`DefaultThreshold`] | `default_threshold.rs` | Methods with a criterion of their own, such as `spca` and `glasso`. It gives their default threshold. |
 //! | [`Evidence`], [`Verdicts`] | `evidence.rs`, `verdicts.rs` | The consensus, which has several tests of each edge. |
 //!
 //! # What those are built from
@@ -55,7 +55,7 @@
 //! To learn the module, read `rule.rs`, `tail.rs`, `pairs.rs` and `test.rs`, in that order. `docs/significance.md`
 //! gives the rates that are realised on simulated tables.
 
-mod chance;
+mod default_threshold;
 mod evidence;
 mod moves;
 mod null;
@@ -69,7 +69,7 @@ mod triplets;
 mod verdicts;
 mod waves;
 
-pub(crate) use chance::{Chance, PAIRS_PER_GENE, information_after};
+pub(crate) use default_threshold::{DefaultThreshold, PAIRS_PER_GENE, information_after};
 pub(crate) use evidence::Evidence;
 pub(crate) use moves::MoveNoise;
 pub(crate) use pairs::PairNull;

@@ -12,7 +12,7 @@ use crate::measure::pairs::Pairs;
 use crate::measure::{Correlation, Mapped, PairMeasure, Scale};
 use crate::methods::{Method, Task};
 use crate::options::Options;
-use crate::significance::{Chance, PairNull};
+use crate::significance::{DefaultThreshold, PairNull};
 use crate::stats::gaussian_information;
 use crate::top::Top;
 use crate::{Result, bad_usage};
@@ -124,7 +124,7 @@ impl Nearness {
         // The null's threshold is set among the pairs within a quota, which saves a pass over all pairs.
         let strongest = found.within_a_quota(&quotas, data.n_regulators());
         let draws = PairNull::new(data, &self.correlation, context)?;
-        let null = Chance::among(strongest, usize::MAX, Scale::Correlation, draws)?;
+        let null = DefaultThreshold::among_pairs(strongest, usize::MAX, Scale::Correlation, draws)?;
         let network = network.keeping(|_, edge| is_within_quotas(edge));
         Ok(null.hold(network, |row, _| gaussian_information(similarity_of(row))))
     }

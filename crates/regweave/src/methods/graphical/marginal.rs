@@ -5,25 +5,25 @@ use crate::Result;
 use crate::data::{Edge, Network};
 use crate::measure::{Correlation, Correlations, PairMeasure};
 use crate::methods::Task;
-use crate::significance::Chance;
+use crate::significance::DefaultThreshold;
 use crate::stats::{gaussian_correlation, gaussian_information};
 
 /// The null of plain correlations, for edges that are scored by the size of their partial correlation.
 pub(super) struct MarginalNull<'a> {
     correlations: &'a Correlations,
-    null: Chance,
+    null: DefaultThreshold,
 }
 
 impl<'a> MarginalNull<'a> {
     /// `correlations` are Pearson's.
     pub fn draw(correlations: &'a Correlations, task: &Task) -> Result<Self> {
-        let null = Chance::new(task.data, correlations, &Correlation::Pearson, &task.context.whole())?;
+        let null = DefaultThreshold::new(task.data, correlations, &Correlation::Pearson, &task.context.whole())?;
         Ok(Self { correlations, null })
     }
 
     /// The least size of correlation that is significant.
     pub fn threshold(&self) -> f64 {
-        gaussian_correlation(self.null.floor)
+        gaussian_correlation(self.null.information)
     }
 
     /// Holds the false discovery rate among the kept edges. An edge is judged by the larger of its partial and its plain

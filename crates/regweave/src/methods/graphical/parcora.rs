@@ -75,8 +75,6 @@ impl Parcora {
         match self.variant {
             Variant::ZeroOne => unused.add(&["max_order", "exhaustive"], "beside `--variant zero-one`"),
             Variant::Foci => unused.add(&["max_order", "exhaustive"], "beside `--variant foci`"),
-            // Order 1 tries every gene anyway.
-            Variant::Parcora if self.max_order < 2 => unused.add(&["exhaustive"], "with a `--max-order` below 2"),
             Variant::Parcora => {}
         }
     }
@@ -179,9 +177,7 @@ mod tests {
 
     #[test]
     fn options_of_higher_orders_need_those_orders() {
-        let exhaustive = |max_order| Parcora { max_order, exhaustive: true, ..Parcora::default() };
-        assert!(exhaustive(2).validate().is_ok());
-        assert!(exhaustive(1).validate().is_err());
+        assert!(Parcora { max_order: 3, exhaustive: true, ..Parcora::default() }.validate().is_ok());
         for variant in [Variant::ZeroOne, Variant::Foci] {
             assert!(Parcora { variant, alpha: Some(0.1), ..Parcora::default() }.validate().is_ok());
             assert!(Parcora { variant, max_order: 3, ..Parcora::default() }.validate().is_err());

@@ -11,7 +11,7 @@ use super::search::{EdgeCost, Problem, SearchOptions, best_parents};
 use crate::data::{Edge, Network};
 use crate::measure::{Correlation, Correlations, PairMatrix};
 use crate::methods::Task;
-use crate::significance::Chance;
+use crate::significance::DefaultThreshold;
 use crate::stats::gaussian_information;
 use crate::{Result, bad_input};
 
@@ -80,13 +80,13 @@ impl<'a> Space<'a> {
     /// Searches for the best acyclic graph. Its diagnostics and notes go to `network`.
     pub fn search(&self, options: &SearchOptions, network: &mut Network) -> Result<Found> {
         let Task { data, context, priors, .. } = *self.task;
-        let draw_null = || Chance::new(data, &self.correlations, &Correlation::Pearson, &context.whole());
+        let draw_null = || DefaultThreshold::new(data, &self.correlations, &Correlation::Pearson, &context.whole());
         let EdgeCost { penalty, null } =
             options.edge_cost(self.n_samples(), data.n_regulators(), draw_null, network)?;
         // Pairs of heavy-tailed genes have a higher threshold than the one in the penalty.
         let passes_own_threshold = |parent: usize, child: usize| {
             let r = self.correlations.get(parent, child);
-            null.as_ref().is_none_or(|null| null.tier_floors.passes((parent, child), r))
+            null.as_ref().is_none_or(|null| null.tier_thresholds.passes((parent, child), r))
         };
         let problem = Problem {
             model: &self.correlations,
@@ -103,7 +103,7 @@ impl<'a> Space<'a> {
         };
         let mut found = Found { parents: best_parents(&problem, context)?, penalty };
         if let Some(null) = &null {
-            null.report(network);
+            null.record_null(network);
             self.drop_insignificant(null, &mut found);
         }
         Ok(found)
@@ -111,7 +111,7 @@ impl<'a> Space<'a> {
 
     /// The p-value of the edge from each of `parents` to `child`; `None` for a required edge, which is not tested. An
     /// edge may show its information alone, or given the other parents.
-    fn p_values(&self, null: &Chance, child: usize, parents: &[usize]) -> Vec<Option<f64>> {
+    fn p_values(&self, null: &DefaultThreshold, child: usize, parents: &[usize]) -> Vec<Option<f64>> {
         let fit = Regression::new(&self.correlations, child, parents);
         let mut p_values = Vec::new();
         for (at, &parent) in parents.iter().enumerate() {
@@ -123,7 +123,7 @@ impl<'a> Space<'a> {
     }
 
     /// Drops edges until the false discovery rate holds among the rest, and raises the penalty to match.
-    fn drop_insignificant(&self, null: &Chance, found: &mut Found) {
+    fn drop_insignificant(&self, null: &DefaultThreshold, found: &mut Found) {
         let mut p_values = Vec::new();
         for (child, parents) in found.parents.iter().enumerate() {
             p_values.push(self.p_values(null, child, parents));
@@ -133,7 +133,7 @@ impl<'a> Space<'a> {
             let staying = parents.iter().zip(p_values).filter(|(_, p)| p.is_none_or(|p| p <= level));
             *parents = staying.map(|(&parent, _)| parent).collect();
         }
-        found.penalty = found.penalty.max(self.n_samples() * null.floor_at(level));
+        found.penalty = found.penalty.max(self.n_samples() * null.information_at(level));
     }
 
     /// Of the `edges` of an acyclic graph, leaves directed those whose direction the data or the user's knowledge fix.

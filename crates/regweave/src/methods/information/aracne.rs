@@ -16,7 +16,7 @@ use crate::data::{Edge, Expression, Network, Note};
 use crate::measure::pairs::Pairs;
 use crate::measure::{PairMatrix, PairMeasure};
 use crate::methods::{Method, Task, Vote, Votes};
-use crate::options::{Choice, Options, Unused};
+use crate::options::{Choice, Options};
 use crate::significance::Tested;
 use crate::{Context, Result, bad_usage};
 
@@ -34,7 +34,7 @@ pub enum Tolerance {
 
 /// ARACNE: the relevance network without the weakest edge of each triangle.
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check, unused = Self::unused)]
+#[options(check = Self::check)]
 pub struct Aracne {
     /// By how much an edge may be the weakest of a triangle and stay
     #[option(range = 0.0..)]
@@ -80,12 +80,6 @@ impl Aracne {
             bad_usage!("a multiplicative `--tolerance` must be from 0 to 1, not {}", self.tolerance);
         }
         Ok(())
-    }
-
-    fn unused(&self, unused: &mut Unused) {
-        if self.tolerance == 0.0 {
-            unused.add(&["tolerance_kind"], "without a `--tolerance` above 0");
-        }
     }
 
     /// Whether `edge` is weaker than `other` by more than the tolerance.
@@ -192,16 +186,4 @@ fn resamples_needed(votes: &Votes, n_pairs: usize) -> usize {
     // Among a few genes no count is improbable enough; an edge of every resample stays even then.
     let significant = (1..votes.resamples).find(|&count| n_pairs * p_value(count) < ALPHA).unwrap_or(votes.resamples);
     significant.max(votes.resamples.div_ceil(ONE_IN)).max(FEWEST.min(votes.resamples))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn options_without_effect_are_refused() {
-        let additive = Aracne { tolerance_kind: Tolerance::Additive, ..Aracne::default() };
-        assert!(additive.validate().is_err());
-        assert!(Aracne { tolerance: 0.1, ..additive }.validate().is_ok());
-    }
 }

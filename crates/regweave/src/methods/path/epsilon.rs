@@ -12,7 +12,7 @@ use super::orders::Orders;
 use super::setup::{PairGraph, Setup};
 use crate::data::{Edge, Note};
 use crate::measure::pairs::ByStrength;
-use crate::significance::{Chance, PAIRS_PER_GENE, information_after};
+use crate::significance::{DefaultThreshold, PAIRS_PER_GENE, information_after};
 use crate::{Edges, Error, Result};
 
 /// The most pairs that may pass level 0, which bounds the memory of their list.
@@ -39,7 +39,7 @@ pub(super) struct LevelZero {
     /// Tells the user how ε was chosen.
     pub note: Option<Note>,
     /// The test of significance, if ε came from that.
-    pub significance: Option<Chance>,
+    pub significance: Option<DefaultThreshold>,
 }
 
 impl LevelZero {
@@ -67,12 +67,13 @@ impl LevelZero {
     }
 
     fn by_significance(setup: &Setup) -> Result<Self> {
-        let mut significance = Chance::new(setup.task.data, setup.pair_measure(), setup.pass, &setup.pairs_context)?;
+        let mut significance =
+            DefaultThreshold::new(setup.task.data, setup.pair_measure(), setup.pass, &setup.pairs_context)?;
         let ranked = std::mem::take(&mut significance.strongest);
-        let epsilon = significance.cap.unwrap_or(significance.floor);
+        let epsilon = significance.density_cap.unwrap_or(significance.information);
 
         let admitted = setup.count_reaching(&ranked, epsilon);
-        let reason = if significance.cap.is_some() {
+        let reason = if significance.density_cap.is_some() {
             format!("at most {PAIRS_PER_GENE} per gene")
         } else {
             "all that hold the false discovery rate at 5%; `--edges M` asks for more".to_owned()

@@ -7,8 +7,6 @@ use crate::{Result, bad_usage};
 
 /// What a user is advised to give if the passes would take too much time or memory.
 pub(super) const SMALLER_GRAPH: &str = "a larger `--epsilon`, a lower `--max-order`, `--regulators` or `--genes`";
-/// Ends the sentence that says when an option of the conditioning has no effect.
-pub(super) const WITHOUT_CONDITIONING: &str = "with `--max-order 0`";
 /// The estimators that can condition on any number of genes.
 const ESTIMATORS: [Estimator; 4] = [Estimator::Gaussian, Estimator::Spearman, Estimator::Copula, Estimator::Binned];
 
@@ -45,20 +43,6 @@ pub struct Pass {
 impl Pass {
     fn unused(&self, unused: &mut Unused) {
         self.estimator.add_unused(unused);
-        if self.max_order == 0 {
-            unused.add(&["rule"], WITHOUT_CONDITIONING);
-        }
-    }
-
-    /// Adds the options that every method has beside these, where they have no effect.
-    pub(super) fn add_unused_of_method(&self, default_measure: Conditional, unused: &mut Unused) {
-        if self.max_order == 0 {
-            unused.add(&["stable"], WITHOUT_CONDITIONING);
-            // If the default measure is refused, the user is told to give another, and so must be allowed to.
-            if self.check(default_measure).is_ok() {
-                unused.add(&["measure"], WITHOUT_CONDITIONING);
-            }
-        }
     }
 
     /// Refuses a `measure` that the estimator cannot give.
@@ -76,9 +60,6 @@ mod tests {
 
     #[test]
     fn options_without_effect_are_refused() {
-        assert!(Pass { rule: Rule::Min, ..Pass::default() }.validate().is_ok());
-        assert!(Pass { rule: Rule::Min, max_order: 0, ..Pass::default() }.validate().is_err());
-
         let with_bins = Pass { bins: Bins { bins: Some(4), ..Bins::default() }, ..Pass::default() };
         assert!(with_bins.validate().is_err());
         assert!(Pass { estimator: Estimator::Binned, ..with_bins }.validate().is_ok());

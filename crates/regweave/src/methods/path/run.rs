@@ -15,7 +15,7 @@ use super::tally::Tally;
 use crate::data::{Edge, Network, Note};
 use crate::measure::Conditional;
 use crate::methods::Task;
-use crate::significance::Chance;
+use crate::significance::DefaultThreshold;
 use crate::{Edges, Result};
 
 /// A run in shards divides the connected components among this many groups, and the groups among the shards. It is
@@ -40,7 +40,7 @@ pub(super) struct Findings {
 
 /// Holds the false discovery rate among the edges that a method keeps, if ε came from a test of significance.
 pub(super) struct RateHolder {
-    significance: Option<Chance>,
+    significance: Option<DefaultThreshold>,
     /// The mutual information of each pair that level 0 admitted.
     information: Vec<f64>,
 }

@@ -9,14 +9,14 @@ use crate::data::{Edge, Network, Note};
 use crate::measure::Conditional;
 use crate::measure::information::Estimator;
 use crate::methods::{Method, Task};
-use crate::options::{Options, Unused};
+use crate::options::Options;
 
 /// The default measures, by number, because an enum cannot be the parameter of a type.
 const MEASURES: [Conditional; 3] = [Conditional::Pmi, Conditional::Cmi, Conditional::Cmi2];
 
 /// One pass, in the order of the file's rows. `DEFAULT` picks the default measure; use the aliases.
 #[derive(Debug, Clone, Options)]
-#[options(check = Self::check, unused = Self::unused)]
+#[options(check = Self::check)]
 pub struct SinglePass<const DEFAULT: usize> {
     /// The measure of conditional dependence
     #[option(default = MEASURES[DEFAULT])]
@@ -38,10 +38,6 @@ pub type Cmi2ni = SinglePass<2>;
 impl<const DEFAULT: usize> SinglePass<DEFAULT> {
     fn check(&self) -> Result<()> {
         self.pass.check(self.measure)
-    }
-
-    fn unused(&self, unused: &mut Unused) {
-        self.pass.add_unused_of_method(MEASURES[DEFAULT], unused);
     }
 }
 
@@ -75,21 +71,5 @@ impl<const DEFAULT: usize> Method for SinglePass<DEFAULT> {
 
     fn can_split(&self) -> bool {
         true
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn options_without_effect_are_refused() {
-        let pass = Pass { max_order: 0, ..Pass::default() };
-        assert!(PcaCmi { pass: pass.clone(), ..PcaCmi::default() }.validate().is_ok());
-        assert!(PcaCmi { stable: true, pass: pass.clone(), ..PcaCmi::default() }.validate().is_err());
-        assert!(PcaCmi { measure: Conditional::Pmi, stable: false, pass: pass.clone() }.validate().is_err());
-
-        let binned = Pass { estimator: Estimator::Binned, ..pass };
-        assert!(Cmi2ni { measure: Conditional::Cmi, stable: false, pass: binned }.validate().is_ok());
     }
 }

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use serde_json::json;
 
-use super::options::{Pass, WITHOUT_CONDITIONING};
+use super::options::Pass;
 use super::orders::{Orders, is_order, positions};
 use super::run::{Findings, run_passes};
 use super::tally::Tally;
@@ -18,8 +18,6 @@ use crate::methods::{Method, Task};
 use crate::options::{Choice, Options, Unused};
 use crate::{Context, Edges, Result, bad_usage};
 
-/// The measure that the paper defines.
-const DEFAULT_MEASURE: Conditional = Conditional::Pmi;
 /// The report's histogram of the share of orders that keep an edge has this many bars, each 5% wide.
 const HISTOGRAM_BARS: usize = 20;
 /// The run record holds the edge counts of at most this many orders, which keeps it small.
@@ -56,7 +54,7 @@ pub struct Spca {
     #[option(default = Criterion::Mpmi)]
     pub criterion: Criterion,
     /// The measure of conditional dependence
-    #[option(default = DEFAULT_MEASURE)]
+    #[option(default = Conditional::Pmi)]
     pub measure: Conditional,
     /// Take common neighbours from the start of each order, which makes all gene orders agree
     pub stable: bool,
@@ -71,10 +69,7 @@ impl Spca {
     }
 
     fn unused(&self, unused: &mut Unused) {
-        self.pass.add_unused_of_method(DEFAULT_MEASURE, unused);
-        if self.pass.max_order == 0 {
-            unused.add(&["orders"], WITHOUT_CONDITIONING);
-        } else if self.stable {
+        if self.stable {
             unused.add(&["orders"], "beside `--stable`");
         }
     }
@@ -231,10 +226,5 @@ mod tests {
     fn options_without_effect_are_refused() {
         assert!(Spca { stable: true, ..Spca::default() }.validate().is_ok());
         assert!(Spca { stable: true, orders: 5, ..Spca::default() }.validate().is_err());
-
-        let unconditioned = Spca { pass: Pass { max_order: 0, ..Pass::default() }, ..Spca::default() };
-        assert!(unconditioned.validate().is_ok());
-        assert!(Spca { orders: 5, ..unconditioned.clone() }.validate().is_err());
-        assert!(Spca { measure: Conditional::Cmi, ..unconditioned }.validate().is_err());
     }
 }

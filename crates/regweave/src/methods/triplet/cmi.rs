@@ -11,7 +11,7 @@ use crate::measure::information::{Estimator, Tuning};
 use crate::measure::{Scale, Statistic};
 use crate::methods::{Method, Task};
 use crate::options::{Options, SHARE, Unused};
-use crate::significance::{Chance, Test};
+use crate::significance::{DefaultThreshold, Test};
 
 /// The level of a single test if none is given. It is the default of the other methods that have `--alpha`.
 const DEFAULT_ALPHA: f64 = 0.01;
@@ -64,12 +64,13 @@ impl Cmi {
     fn run_by_default(&self, task: &Task) -> Result<Network> {
         let statistic = relevance(self.estimator, &self.tuning, &Test::default(), task.data);
         let significance =
-            Chance::new(task.data, &*statistic.measure(task.data, task.context)?, &statistic, task.context)?;
+            DefaultThreshold::new(task.data, &*statistic.measure(task.data, task.context)?, &statistic, task.context)?;
         let threshold =
-            conditional_threshold(self.estimator, &self.tuning, DEFAULT_ALPHA, task)?.max(significance.floor);
+            conditional_threshold(self.estimator, &self.tuning, DEFAULT_ALPHA, task)?.max(significance.information);
 
         let scale = if self.estimator.correlation().is_some() { Scale::Correlation } else { Scale::Information };
-        let passes_its_tier = |pair, information| significance.tier_floors.passes(pair, scale.strength_of(information));
+        let passes_its_tier =
+            |pair, information| significance.tier_thresholds.passes(pair, scale.strength_of(information));
         let network = self.at_threshold(threshold).rank(&passes_its_tier, task)?;
         Ok(significance.hold(network, |_, edge| edge.score))
     }

@@ -12,7 +12,7 @@ use crate::methods::graphical::search::{EdgeCost, Problem, SearchOptions, best_p
 use crate::methods::graphical::space::SPARE_SAMPLES;
 use crate::methods::{Method, Task};
 use crate::options::Options;
-use crate::significance::{Chance, PAIRS_PER_GENE, PairNull};
+use crate::significance::{DefaultThreshold, PAIRS_PER_GENE, PairNull};
 use crate::stats::gaussian_information;
 use crate::{Result, bad_input};
 
@@ -60,7 +60,7 @@ fn irregular_step(data: &Expression, series: &[Vec<Replicates>]) -> Option<Note>
 }
 
 /// The null of what a regulator's past adds to a gene's own past.
-fn draw_null(model: &Unrolled, series: &[Vec<Replicates>], task: &Task) -> Result<Chance> {
+fn draw_null(model: &Unrolled, series: &[Vec<Replicates>], task: &Task) -> Result<DefaultThreshold> {
     let Task { data, context, .. } = *task;
     let own_pasts: Vec<Vec<usize>> = (0..data.n_genes()).map(|gene| vec![model.own_past(gene)]).collect();
     let n_considered = PAIRS_PER_GENE * data.n_genes();
@@ -70,7 +70,7 @@ fn draw_null(model: &Unrolled, series: &[Vec<Replicates>], task: &Task) -> Resul
     let mut null = PairNull::new(data, &steps, context)?;
     // The null counts one test for each pair, but here a pair is tested in each direction and at each lag.
     null.tests *= (model.n_sources() * (data.n_genes() - 1)) as f64 / data.n_pairs() as f64;
-    Chance::among(strongest, n_considered, Scale::Information, null)
+    DefaultThreshold::among_pairs(strongest, n_considered, Scale::Information, null)
 }
 
 /// The parents that the search chose.
@@ -135,7 +135,7 @@ impl Dbn {
         let passes_own_threshold = |parent: usize, child: usize| match &cost.null {
             Some(null) if parent < model.n_sources() => {
                 let genes = (model.regulator_of(parent), child - first_child);
-                null.tier_floors.passes(genes, gaussian_information(model.correlation(parent, child)))
+                null.tier_thresholds.passes(genes, gaussian_information(model.correlation(parent, child)))
             }
             // Past the sources lie only the genes' own pasts, which are required.
             _ => true,

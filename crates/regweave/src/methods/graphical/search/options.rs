@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::data::Network;
 use crate::options::{Choice, Options};
-use crate::significance::Chance;
+use crate::significance::DefaultThreshold;
 
 /// The sparse penalty lies this much log-likelihood below the null's threshold, so that an edge that just reaches the
 /// threshold still has a gain after rounding.
@@ -42,7 +42,7 @@ pub(crate) struct EdgeCost {
     /// In log-likelihood.
     pub penalty: f64,
     /// The null of shuffled data, if it has a part in the penalty.
-    pub null: Option<Chance>,
+    pub null: Option<DefaultThreshold>,
 }
 
 impl SearchOptions {
@@ -51,7 +51,7 @@ impl SearchOptions {
         &self,
         n_samples: f64,
         n_sources: usize,
-        draw_null: impl FnOnce() -> Result<Chance>,
+        draw_null: impl FnOnce() -> Result<DefaultThreshold>,
         network: &mut Network,
     ) -> Result<EdgeCost> {
         let bic = n_samples.ln() / 2.0;
@@ -63,7 +63,7 @@ impl SearchOptions {
                 // BIC ignores that a parent is the best of many sources. The logarithm is the cost of naming it.
                 let sparse = bic + (n_sources as f64).ln();
                 // The null's threshold is an information, which is a log-likelihood per sample.
-                let threshold = n_samples * null.floor - THRESHOLD_SLACK;
+                let threshold = n_samples * null.information - THRESHOLD_SLACK;
                 EdgeCost { penalty: sparse.max(threshold), null: Some(null) }
             }
         };

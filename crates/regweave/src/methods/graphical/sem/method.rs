@@ -14,7 +14,7 @@ use crate::methods::graphical::search::SearchOptions;
 use crate::methods::graphical::space::{Found, Space};
 use crate::methods::{Method, PriorUse, Task};
 use crate::options::Options;
-use crate::{Result, bad_input, stats};
+use crate::{Error, OptionError, Result, bad_input, stats};
 
 /// A structural equation model: searched for, or given as `--structure`.
 #[derive(Debug, Clone, Options)]
@@ -36,10 +36,23 @@ fn parent_lists<'a>(n_genes: usize, edges: impl IntoIterator<Item = &'a (usize, 
 }
 
 impl Sem {
+    /// All options are of the search, which a given structure replaces. They cannot tell that by themselves, because the
+    /// structure is prior knowledge.
+    fn refuse_options_of_the_search(&self) -> Result<()> {
+        match self.fields().iter().find(|field| field.value != field.declaration.default) {
+            Some(field) => {
+                let name = field.declaration.name.into();
+                Err(Error::Option(OptionError::NoEffect { name, when: "beside `--structure`".into() }))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Each gene's parents, as they were given or as the search finds them.
     fn structure(&self, space: &Space, fitter: &mut Fitter, network: &mut Network) -> Result<Vec<Vec<usize>>> {
         let Task { data, context, priors, .. } = *space.task;
         if let Some(given) = &priors.structure {
+            self.refuse_options_of_the_search()?;
             return Ok(parent_lists(data.n_genes(), given.iter().chain(&priors.required)));
         }
         if !self.cycles {

@@ -6,7 +6,7 @@ use crate::measure::conditional::Subsets;
 use crate::measure::pairs::{ByStrength, Pairs, Scorer};
 use crate::measure::{Correlation, Correlations, PairMatrix};
 use crate::methods::Task;
-use crate::significance::{Chance, Rule};
+use crate::significance::{DefaultThreshold, Rule};
 use crate::stats::{gaussian_correlation, gaussian_information};
 use crate::{Context, Result};
 
@@ -72,7 +72,7 @@ pub(crate) struct Skeleton<'a> {
     /// How many passed order 0.
     n_admitted: usize,
     criterion: &'a dyn Criterion,
-    null: Option<Chance>,
+    null: Option<DefaultThreshold>,
 }
 
 impl<'a> Skeleton<'a> {
@@ -82,15 +82,15 @@ impl<'a> Skeleton<'a> {
         let correlations = Correlations::matrix(data, kind, data.n_genes(), context)?;
         let null = match admission {
             Admission::Textbook => None,
-            Admission::AlsoShuffled => Some(Chance::new(data, &correlations, &kind, &context.whole())?),
+            Admission::AlsoShuffled => Some(DefaultThreshold::new(data, &correlations, &kind, &context.whole())?),
         };
 
         // A pair that has exactly the critical value is separated.
         let mut threshold = criterion.critical(0).next_up();
         let mut scorer: &dyn Scorer = &ByStrength;
         if let Some(null) = &null {
-            threshold = threshold.max(gaussian_correlation(null.floor));
-            scorer = &null.tier_floors;
+            threshold = threshold.max(gaussian_correlation(null.information));
+            scorer = &null.tier_thresholds;
         }
         let all_pairs = Pairs::new(&correlations, data.n_regulators());
         let mut edges = all_pairs.best(usize::MAX, threshold, scorer, context)?;
@@ -190,7 +190,7 @@ impl<'a> Skeleton<'a> {
             .keeping(|at, _| self.pairs[at].is_kept);
         network.record("pairs_after_order_0", self.n_admitted);
         if let Some(null) = &self.null {
-            null.report(&mut network);
+            null.record_null(&mut network);
         }
         network
     }
