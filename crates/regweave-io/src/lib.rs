@@ -24,22 +24,31 @@
 //! ```
 #![warn(missing_docs)]
 
+mod decode;
+mod edge_columns;
+mod edge_table;
 #[cfg(feature = "hdf5")]
 mod hdf5;
 mod lists;
+mod matrix_market;
 mod network;
+mod options;
 mod orientation;
 mod read;
 pub mod shard;
+mod sheet;
 mod source;
 mod tenx;
 mod text;
+mod truth;
 pub mod write;
 mod xlsx;
 
-pub use lists::{read_list, read_pairs, read_sheet, read_truth};
-pub use network::{EdgeColumns, read_network};
-pub use orientation::{Axis, Hints};
-pub use read::{Loaded, Reading, files_of, orient_object, parse_table, read_table};
+pub use edge_columns::EdgeColumns;
+pub use lists::{read_list, read_pairs};
+pub use network::read_network;
+pub use options::{Axis, Decimal, Hints, Reading};
+pub use read::{Loaded, files_of, orient_object, parse_table, read_table};
+pub use sheet::read_sheet;
 pub use source::checksum;
-pub use text::Decimal;
+pub use truth::read_truth;

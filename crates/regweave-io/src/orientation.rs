@@ -1,76 +1,72 @@
 //! Which axis of a table holds the genes.
+//!
+//! The first of these that tells the axes apart decides: the names in the user's lists, the corner cell, ids from
+//! public catalogues, and which axis has names at all. A wrong guess would give a network of samples, so where the
+//! evidence conflicts the user is asked.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use regweave::data::Note;
-use regweave::options::Choice;
 use regweave::prepare::Annotations;
 use regweave::{Result, bad_input, examples};
 
-use crate::text::layout::is_index;
+use crate::options::{Axis, Hints};
+use crate::text::words::{corner_axis, is_index};
 
-/// An axis of a table.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
-pub enum Axis {
-    /// One row per gene
-    Rows,
-    /// One column per gene
-    #[choice(alias = "cols")]
-    Columns,
+/// How ids of genes start, as patterns for [`starts_like`]: Ensembl's for man and for other species, the ORFs on the
+/// two arms of yeast's chromosomes, and the ids of Arabidopsis, FlyBase, WormBase, Illumina's probes and RefSeq.
+const GENE_IDS: [&str; 9] =
+    ["ENSa999999", "ENSaaaa999999", "YaL999a", "YaR999a", "AT9G99999", "FBgn9999", "WBGene9999", "ILMN_999", "NM_999"];
+/// How ids of samples start in GEO, SRA, ENA, TCGA and GTEx.
+const SAMPLE_IDS: [&str; 5] = ["GSM999", "SRR999", "ERR999", "TCGA-", "GTEX-"];
+/// Symbols that any genome-wide table of a mammal has.
+const COMMON_SYMBOLS: [&str; 8] = ["ACTB", "GAPDH", "B2M", "EEF1A1", "HPRT1", "RPLP0", "TP53", "UBC"];
+/// This many of them mark an axis as genes. One or two could be samples that are named for a perturbed gene.
+const FEWEST_COMMON_SYMBOLS: usize = 3;
+/// A name that starts with this many bases is a cell's barcode. Drop-seq's have 12, and those of 10x more.
+const SHORTEST_BARCODE: usize = 12;
+
+/// The labels round a table's values, as the file has them.
+pub(crate) struct Labels<'a> {
+    /// The heading of the row names; empty if there is none.
+    pub corner: &'a str,
+    pub rows: Option<Vec<String>>,
+    pub columns: Option<Vec<String>>,
+    /// The number of rows, with names or without.
+    pub height: usize,
+    /// The number of columns of values.
+    pub width: usize,
 }
 
-/// What a reader can use beside the file.
-#[derive(Debug, Clone, Copy)]
-pub struct Hints<'a> {
-    /// The user's lists, whose names show which axis is which.
-    pub annotations: Option<&'a Annotations>,
-    /// The columns of a sample sheet that are wanted, which an h5ad can hold.
-    pub covariates: &'a [String],
-    /// The bytes that the table may take.
-    pub max_memory: u64,
+/// What the names of one axis look like. The more they look like genes, the greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Samples,
+    Unclear,
+    Genes,
 }
 
-impl Default for Hints<'_> {
-    fn default() -> Self {
-        Self { annotations: None, covariates: &[], max_memory: 16 << 30 }
+impl Likeness {
+    fn from_signs(of_genes: bool, of_samples: bool) -> Self {
+        match (of_genes, of_samples) {
+            (true, false) => Self::Genes,
+            (false, true) => Self::Samples,
+            _ => Self::Unclear,
+        }
     }
 }
 
-/// Where the genes are, by the heading of the row names. In `gene\sample` the first word counts.
-pub(crate) fn corner_axis(corner: &str) -> Option<Axis> {
-    const GENES: [&str; 11] =
-        ["gene", "symbol", "probe", "protein", "feature", "transcript", "ensembl", "entrez", "uniprot", "locus", "orf"];
-    const SAMPLES: [&str; 10] =
-        ["sample", "cell", "strain", "time", "barcode", "condition", "patient", "subject", "experiment", "individual"];
-    const ENDINGS: [&str; 14] = [
-        "",
-        "id",
-        "name",
-        "symbol",
-        "set",
-        "setid",
-        "point",
-        "line",
-        "type",
-        "barcode",
-        "tag",
-        "gene",
-        "geneid",
-        "accession",
-    ];
-    // Whole words only, or TIMELESS would be a heading.
-    let is_among = |word: &str, stems: &[&str]| {
-        let is_ending = |rest: &str| ENDINGS.contains(&rest.strip_suffix('s').unwrap_or(rest));
-        stems.iter().any(|stem| word.strip_prefix(stem).is_some_and(is_ending))
-    };
-    let axis_of = |word: &str| match (is_among(word, &GENES), is_among(word, &SAMPLES)) {
-        (true, _) => Some(Axis::Rows),
-        (_, is_sample) => is_sample.then_some(Axis::Columns),
-    };
-    corner.to_lowercase().replace("id_ref", "probe").split(|symbol: char| !symbol.is_alphabetic()).find_map(axis_of)
+/// The axis that looks more like genes, if one does.
+fn likelier_axis<T: Ord>(rows: T, columns: T) -> Option<Axis> {
+    match rows.cmp(&columns) {
+        Ordering::Greater => Some(Axis::Rows),
+        Ordering::Less => Some(Axis::Columns),
+        Ordering::Equal => None,
+    }
 }
 
-/// Whether `name` has the shape of `pattern`, in which `9` is a digit and `a` a capital letter.
+/// Whether `name` starts with the shape of `pattern`, in which `9` is a digit and `a` a capital letter.
 fn starts_like(name: &str, pattern: &str) -> bool {
     let fits = |(byte, wanted): (u8, u8)| {
         byte == wanted || (wanted == b'9' && byte.is_ascii_digit()) || (wanted == b'a' && byte.is_ascii_uppercase())
@@ -78,71 +74,66 @@ fn starts_like(name: &str, pattern: &str) -> bool {
     name.len() >= pattern.len() && name.bytes().zip(pattern.bytes()).all(fits)
 }
 
-/// 1 if most names are ids of genes from a public catalogue or some are symbols that any genome-wide table has, -1 if
-/// most are ids of samples, and otherwise 0.
-fn id_kind(names: &[String]) -> i32 {
-    const GENES: [&str; 9] = [
-        "ENSa999999",
-        "ENSaaaa999999",
-        "YaL999a",
-        "YaR999a",
-        "AT9G99999",
-        "FBgn9999",
-        "WBGene9999",
-        "ILMN_999",
-        "NM_999",
-    ];
-    const SAMPLES: [&str; 5] = ["GSM999", "SRR999", "ERR999", "TCGA-", "GTEX-"];
-    const SYMBOLS: [&str; 8] = ["ACTB", "GAPDH", "B2M", "EEF1A1", "HPRT1", "RPLP0", "TP53", "UBC"];
-    let is_symbol = |name: &&String| SYMBOLS.iter().any(|symbol| name.eq_ignore_ascii_case(symbol));
-    let is_barcode = |name: &str| name.bytes().take_while(|byte| b"ACGT".contains(byte)).count() >= 12;
-    let most = |test: &dyn Fn(&str) -> bool| 2 * names.iter().filter(|name| test(name)).count() > names.len();
-    i32::from(
-        names.iter().filter(is_symbol).count() > 2
-            || most(&|name| name.ends_with("_at") || GENES.iter().any(|pattern| starts_like(name, pattern))),
-    ) - i32::from(most(&|name| is_barcode(name) || SAMPLES.iter().any(|pattern| starts_like(name, pattern))))
+fn is_gene_id(name: &str) -> bool {
+    // Affymetrix's probe sets end in `_at`.
+    name.ends_with("_at") || GENE_IDS.iter().any(|pattern| starts_like(name, pattern))
+}
+
+fn is_sample_id(name: &str) -> bool {
+    let n_bases = name.bytes().take_while(|byte| b"ACGT".contains(byte)).count();
+    n_bases >= SHORTEST_BARCODE || SAMPLE_IDS.iter().any(|pattern| starts_like(name, pattern))
+}
+
+fn is_common_symbol(name: &str) -> bool {
+    COMMON_SYMBOLS.iter().any(|symbol| name.eq_ignore_ascii_case(symbol))
+}
+
+/// What `names` look like by the ids and symbols of public catalogues.
+fn likeness_by_ids(names: &[String]) -> Likeness {
+    let count = |test: fn(&str) -> bool| names.iter().filter(|name| test(name)).count();
+    let like_genes = count(is_common_symbol) >= FEWEST_COMMON_SYMBOLS || 2 * count(is_gene_id) > names.len();
+    let like_samples = 2 * count(is_sample_id) > names.len();
+    Likeness::from_signs(like_genes, like_samples)
+}
+
+/// The axis of the genes, by where the genes and the samples of the user's lists turn up.
+fn axis_by_lists(rows: &[String], columns: &[String], lists: &Annotations) -> Option<Axis> {
+    let mut genes: HashSet<&String> = HashSet::new();
+    genes.extend(lists.genes.iter().flatten());
+    genes.extend(lists.regulators.iter().flatten());
+    genes.extend(lists.names.iter().flatten().map(|(id, _)| id));
+    let samples: HashSet<&String> = lists.sheet.iter().flat_map(|sheet| &sheet.samples).collect();
+
+    let likeness = |names: &[String]| {
+        let has_gene = names.iter().any(|name| genes.contains(name));
+        let has_sample = names.iter().any(|name| samples.contains(name));
+        Likeness::from_signs(has_gene, has_sample)
+    };
+    likelier_axis(likeness(rows), likeness(columns))
+}
+
+/// Whether an axis has names, and not just numbers or R's `V1`, `V2` and so on.
+fn has_names(names: &[String]) -> bool {
+    !names.is_empty() && !is_index(names.iter().map(|name| name.trim_start_matches('V')))
 }
 
 /// Whether the heading of the row names, or the names themselves, say that the rows are genes.
 pub(crate) fn rows_look_like_genes(corner: &str, rows: &[String], columns: &[String]) -> bool {
-    corner_axis(corner) == Some(Axis::Rows) || id_kind(rows) > id_kind(columns)
+    corner_axis(corner) == Some(Axis::Rows) || likeness_by_ids(rows) > likeness_by_ids(columns)
 }
 
-/// Decides from the user's lists, the corner cell, or the names themselves; `named` holds those of rows and columns.
-pub(crate) fn decide(
-    corner: &str,
-    named: (Option<&[String]>, Option<&[String]>),
-    (height, width): (usize, usize),
-    hints: &Hints,
-    notes: &mut Vec<Note>,
-) -> Result<Axis> {
-    let (rows, columns) = (named.0.unwrap_or_default(), named.1.unwrap_or_default());
-    let by = |evidence: &dyn Fn(&[String]) -> i32| match evidence(rows).cmp(&evidence(columns)) {
-        std::cmp::Ordering::Greater => Some(Axis::Rows),
-        std::cmp::Ordering::Less => Some(Axis::Columns),
-        std::cmp::Ordering::Equal => None,
-    };
-    let by_lists = || {
-        let Annotations { names, genes, regulators, sheet, .. } = hints.annotations?;
-        let genes: HashSet<&String> =
-            genes.iter().chain(regulators).flatten().chain(names.iter().flatten().map(|(id, _)| id)).collect();
-        let samples: HashSet<&String> = sheet.iter().flat_map(|sheet| &sheet.samples).collect();
-        by(&|names| {
-            i32::from(names.iter().any(|name| genes.contains(name)))
-                - i32::from(names.iter().any(|name| samples.contains(name)))
-        })
-    };
-    let has_names = |names: &[String]| {
-        i32::from(!names.is_empty() && !is_index(names.iter().map(|name| name.trim_start_matches('V'))))
-    };
-    // The corner can head the names across as well as those below it: Xena's tables of genes in rows have `sample` there.
-    let by_ids = by(&id_kind);
-    let by_corner = corner_axis(corner).filter(|&axis| by_ids.is_none_or(|other| other == axis));
-    let is_disputed = by_corner.is_none() && corner_axis(corner).is_some() && id_kind(rows).min(id_kind(columns)) == 0;
-    if let Some(axis) = by_lists() {
-        return Ok(axis);
-    }
-    if is_disputed {
+/// The axis of the genes, by the corner cell and by known ids.
+fn axis_by_corner_and_ids(corner: &str, rows: &[String], columns: &[String]) -> Result<Option<Axis>> {
+    let of_rows = likeness_by_ids(rows);
+    let of_columns = likeness_by_ids(columns);
+    let by_ids = likelier_axis(of_rows, of_columns);
+    let by_corner = corner_axis(corner);
+
+    // The corner can head the names across as well as those below it: Xena's tables of genes in rows have `sample`
+    // there. So ids of samples on one axis overrule it. Ids of genes alone do not, since samples can be named for genes.
+    let disagree = by_ids.is_some() && by_corner.is_some() && by_ids != by_corner;
+    let has_sample_ids = of_rows == Likeness::Samples || of_columns == Likeness::Samples;
+    if disagree && !has_sample_ids {
         bad_input!(
             "the corner cell `{}` and the names (rows: {}; columns: {}) disagree on which are the genes. Pass `--genes-in rows` or `--genes-in columns`",
             examples([corner]),
@@ -150,18 +141,33 @@ pub(crate) fn decide(
             examples(columns)
         );
     }
-    match by_corner.or(by_ids).or_else(|| by(&has_names)) {
-        Some(axis) => Ok(axis),
-        None if width <= height => {
-            notes.push(Note::new(
-                "nothing says which axis holds the genes, so rows are taken; `--genes-in columns` turns that",
-            ));
-            Ok(Axis::Rows)
-        }
-        None => bad_input!(
+    Ok(by_ids.or(by_corner))
+}
+
+/// The axis that holds the genes.
+pub(crate) fn decide(labels: &Labels, hints: &Hints, notes: &mut Vec<Note>) -> Result<Axis> {
+    let rows = labels.rows.as_deref().unwrap_or_default();
+    let columns = labels.columns.as_deref().unwrap_or_default();
+    if let Some(axis) = hints.annotations.and_then(|lists| axis_by_lists(rows, columns, lists)) {
+        return Ok(axis);
+    }
+    if let Some(axis) = axis_by_corner_and_ids(labels.corner, rows, columns)? {
+        return Ok(axis);
+    }
+    // Samples are more often left without names than genes are.
+    if let Some(axis) = likelier_axis(has_names(rows), has_names(columns)) {
+        return Ok(axis);
+    }
+
+    let Labels { height, width, .. } = *labels;
+    if width > height {
+        bad_input!(
             "there are more columns ({width}: {}) than rows ({height}: {}), and nothing says which are the genes. Pass `--genes-in rows` or `--genes-in columns`",
             examples(columns),
             examples(rows)
-        ),
+        );
     }
+    notes
+        .push(Note::new("nothing says which axis holds the genes, so rows are taken; `--genes-in columns` turns that"));
+    Ok(Axis::Rows)
 }

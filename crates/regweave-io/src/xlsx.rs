@@ -1,6 +1,6 @@
 //! Excel workbooks. A sheet becomes tab-separated text, so that one reader finds the table in both.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::io::Cursor;
 
 use calamine::{DataRef, Reader, Xlsx, XlsxError};
@@ -8,81 +8,148 @@ use regweave::data::Note;
 use regweave::{Error, Result, bad_input, examples};
 
 use crate::source::check_size;
-use crate::text::cells::unguard;
+use crate::text::guard::unguard;
 
+/// A workbook is a zip archive.
+const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
+/// The size of Excel's grid.
+pub(crate) const SHEET_ROWS: u32 = 1 << 20;
+const SHEET_COLUMNS: u32 = 1 << 14;
+/// The limit on memory is checked after this many cells: soon enough to stop a huge sheet, and too seldom to cost time.
+const CELLS_PER_CHECK: usize = 4096;
+/// The text is held in the rows, whose strings grow by doubling, and once more when they are joined.
+const BYTES_PER_TEXT_BYTE: f64 = 3.0;
+
+type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+pub(crate) fn is_workbook(bytes: &[u8]) -> bool {
+    bytes.starts_with(ZIP_SIGNATURE)
+}
+
+/// The workbook is read from memory, so no error is the operating system's.
 fn damaged(cause: XlsxError) -> Error {
     Error::Input(format!("this is not a whole .xlsx workbook ({cause}). If it is a zip archive, unpack it first"))
 }
 
-/// A string cell is taken as it stands, so what the text reader would strip as a guard against formulas gets one.
-fn write_text(line: &mut String, text: &str) -> std::fmt::Result {
-    let guard = if unguard(text) == text { "" } else { "'" };
-    write!(line, "\"{guard}{}\"", text.replace('"', "\"\""))
+/// The text of the sheet called `wanted`, or else of the fullest one.
+pub(crate) fn to_text(bytes: &[u8], wanted: Option<&str>, limit: u64, notes: &mut Vec<Note>) -> Result<String> {
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
+    let names = workbook.sheet_names();
+    if let Some(wanted) = wanted {
+        if !names.iter().any(|name| name == wanted) {
+            bad_input!("there is no sheet `{wanted}`. The sheets are {}", examples(&names));
+        }
+        return Ok(read_sheet(&mut workbook, wanted, limit)?.text);
+    }
+
+    let mut fullest = Sheet::default();
+    let mut fullest_name = "";
+    for name in &names {
+        let sheet = read_sheet(&mut workbook, name, limit)?;
+        if sheet.n_filled > fullest.n_filled {
+            fullest = sheet;
+            fullest_name = name;
+        }
+    }
+    if names.len() > 1 {
+        let text = format!("read sheet `{fullest_name}`, the fullest of {}; `--sheet` picks another", names.len());
+        notes.push(Note::new(text));
+    }
+    Ok(fullest.text)
 }
 
-/// The text of a sheet, and the number of cells that are filled.
-fn sheet_text(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, limit: u64) -> Result<(String, usize)> {
-    let (mut rows, mut filled, mut bytes): (Vec<(String, u32)>, _, _) = (Vec::new(), 0, 0);
+#[derive(Default)]
+struct Sheet {
+    text: String,
+    /// The number of cells that are not empty.
+    n_filled: usize,
+}
+
+/// The text of a row so far.
+#[derive(Clone, Default)]
+struct RowText {
+    text: String,
+    /// The column that the text has reached, from 0.
+    column: u32,
+}
+
+impl RowText {
+    fn advance_to(&mut self, column: u32) {
+        self.text.extend(std::iter::repeat_n('\t', column.saturating_sub(self.column) as usize));
+        self.column = column;
+    }
+}
+
+fn read_sheet(workbook: &mut Workbook, name: &str, limit: u64) -> Result<Sheet> {
     let mut cells = match workbook.worksheet_cells_reader(name) {
-        Err(XlsxError::NotAWorksheet(_)) => return Ok(Default::default()),
-        cells => cells.map_err(damaged)?,
+        Ok(cells) => cells,
+        // A chart, for example.
+        Err(XlsxError::NotAWorksheet(_)) => return Ok(Sheet::default()),
+        Err(cause) => return Err(damaged(cause)),
     };
+    let mut rows: Vec<RowText> = Vec::new();
+    let mut n_filled = 0;
+    let mut n_bytes = 0;
     while let Some(cell) = cells.next_cell().map_err(damaged)? {
         let (row, column) = cell.get_position();
-        if row >= 1 << 20 || column >= 1 << 14 {
+        if row >= SHEET_ROWS || column >= SHEET_COLUMNS {
             bad_input!("sheet `{name}` has a cell outside Excel's grid, so the workbook is damaged");
         }
         if *cell.get_value() == DataRef::Empty {
             continue;
         }
-        rows.resize(rows.len().max(row as usize + 1), Default::default());
-        let (line, tabs) = &mut rows[row as usize];
-        let before = line.len();
-        line.extend(std::iter::repeat_n('\t', column.saturating_sub(*tabs) as usize));
-        *tabs = column;
-        let _ = match cell.get_value() {
-            DataRef::Float(value) if value.fract() != 0.0 => line.write_str(zmij::Buffer::new().format(*value)),
-            DataRef::Float(value) => write!(line, "{value}"),
-            DataRef::Int(value) => write!(line, "{value}"),
-            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => write_text(line, text),
-            DataRef::SharedString(text) => write_text(line, text),
-            DataRef::Bool(value) => line.write_str(if *value { "TRUE" } else { "FALSE" }),
-            DataRef::DateTime(date) => {
-                let (year, month, day, ..) = date.to_ymd_hms_milli();
-                write!(line, "{year}-{month:02}-{day:02}")
-            }
-            DataRef::Error(error) => write!(line, "{error}"),
-            DataRef::Empty => Ok(()),
-        };
-        (filled, bytes) = (filled + 1, bytes + line.len() - before);
-        if filled % 4096 == 0 {
-            check_size(3.0 * bytes as f64, limit, "the sheet, or more,")?;
+        rows.resize(rows.len().max(row as usize + 1), RowText::default());
+        let row = &mut rows[row as usize];
+        let length_before = row.text.len();
+        row.advance_to(column);
+        write_cell(&mut row.text, cell.get_value()).expect("a string takes any text");
+
+        n_filled += 1;
+        n_bytes += row.text.len() - length_before;
+        if n_filled % CELLS_PER_CHECK == 0 {
+            check_size(BYTES_PER_TEXT_BYTE * n_bytes as f64, limit, "the sheet, or more,")?;
         }
     }
-    // A sheet stores no empty cells at the end of a row, so its rows are padded to be as long as the longest.
-    let width = rows.iter().map(|row| row.1).max().unwrap_or(0).max(1);
-    check_size(2.0 * rows.len() as f64 * f64::from(width), limit, "the sheet")?;
-    Ok((rows.into_iter().map(|(line, tabs)| line + &"\t".repeat((width - tabs) as usize) + "\n").collect(), filled))
+    Ok(Sheet { text: join_rows(rows, limit)?, n_filled })
 }
 
-/// The sheet called `wanted`, or else the fullest one.
-pub(crate) fn to_text(bytes: &[u8], wanted: Option<&str>, limit: u64, notes: &mut Vec<Note>) -> Result<String> {
-    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
-    let names = workbook.sheet_names();
-    if let Some(wanted) = wanted.filter(|wanted| !names.iter().any(|name| name == wanted)) {
-        bad_input!("there is no sheet `{wanted}`. The sheets are {}", examples(&names));
+/// A sheet stores no empty cells at the end of a row, so its rows are padded to be as long as the longest.
+fn join_rows(rows: Vec<RowText>, limit: u64) -> Result<String> {
+    // At least one tab in each line shows the text reader the delimiter.
+    let last_column = rows.iter().map(|row| row.column).max().unwrap_or(0).max(1);
+    let n_tabs = rows.len() as f64 * f64::from(last_column);
+    // The joined text grows by doubling.
+    check_size(2.0 * n_tabs, limit, "the sheet")?;
+
+    let mut text = String::new();
+    for mut row in rows {
+        row.advance_to(last_column);
+        text.push_str(&row.text);
+        text.push('\n');
     }
-    let mut best = (String::new(), 0, "");
-    for name in names.iter().filter(|name| wanted.is_none_or(|wanted| wanted == *name)) {
-        let (text, filled) = sheet_text(&mut workbook, name, limit)?;
-        if filled > best.1 {
-            best = (text, filled, name);
+    Ok(text)
+}
+
+fn write_cell(line: &mut String, cell: &DataRef) -> fmt::Result {
+    match cell {
+        DataRef::Float(value) if value.fract() != 0.0 => line.write_str(zmij::Buffer::new().format(*value)),
+        // Without a `.0`, since it may be an id or a count.
+        DataRef::Float(value) => write!(line, "{value}"),
+        DataRef::Int(value) => write!(line, "{value}"),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => write_text(line, text),
+        DataRef::SharedString(text) => write_text(line, text),
+        DataRef::Bool(value) => line.write_str(if *value { "TRUE" } else { "FALSE" }),
+        DataRef::DateTime(date) => {
+            let (year, month, day, ..) = date.to_ymd_hms_milli();
+            write!(line, "{year}-{month:02}-{day:02}")
         }
+        DataRef::Error(error) => write!(line, "{error}"),
+        DataRef::Empty => Ok(()),
     }
-    notes.extend(
-        (wanted.is_none() && names.len() > 1)
-            .then(|| format!("read sheet `{}`, the fullest of {}; `--sheet` picks another", best.2, names.len()))
-            .map(Note::new),
-    );
-    Ok(best.0)
+}
+
+/// A string cell is meant as it stands. If the text reader would take a guard against formulas off it, it gets another.
+fn write_text(line: &mut String, text: &str) -> fmt::Result {
+    let guard = if unguard(text) == text { "" } else { "'" };
+    write!(line, "\"{guard}{}\"", text.replace('"', "\"\""))
 }

@@ -1,171 +1,179 @@
-//! What each column of a text table holds.
+//! Which columns of a text table hold the values, and which one holds the names.
+//!
+//! The values are the columns of numbers, without the annotations that stand before or after them. The names are
+//! usually in the first column. Both are judged from the headings and from a sample of the rows.
 
-use std::borrow::Cow;
+use std::collections::HashSet;
 
 use regweave::data::Note;
-use regweave::{Result, bad_input, examples};
+use regweave::examples;
 
-use super::cells::plain_word;
-use super::layout::{Layout, is_axis_word, is_index};
-use super::numbers::{is_missing, parse_any};
+use super::cells::Row;
+use super::layout::{Layout, Role};
+use super::numbers::{is_fractional, is_missing, is_number};
+use super::survey::INDEX_ROWS;
+use super::words::{is_annotation, is_axis_word, is_index, plain_word};
 
-/// Headings of columns that describe a row, though they may hold numbers.
-pub(super) const ANNOTATIONS: &[&str] = &[
-    "chr",
-    "chrom",
-    "chromosome",
-    "start",
-    "end",
-    "stop",
-    "chromstart",
-    "chromend",
-    "strand",
-    "length",
-    "genelength",
-    "width",
-    "position",
-    "entrez",
-    "entrezid",
-    "entrezgene",
-    "entrezgeneid",
-    "geneid",
-    "id",
-    "description",
-    "symbol",
-    "genesymbol",
-    "genename",
-    "name",
-    "gweight",
-    "time",
-    "series",
-    "batch",
-    "replicate",
-    "index",
-    "age",
-    "sex",
-    "group",
-    "dose",
-    "total",
-    "sum",
-    "mean",
-    "average",
-    "median",
-    "variance",
-    "basemean",
-    "log2foldchange",
-    "foldchange",
-    "logfc",
-    "log2fc",
-    "lfcse",
-    "stat",
-    "logcpm",
-    "aveexpr",
-    "pvalue",
-    "pval",
-    "padj",
-    "adjpval",
-    "qvalue",
-    "fdr",
-];
+/// This many cells decide whether a column is text. More would outvote more stray words, but every column of a wide
+/// table pays for them.
+const JUDGED_CELLS: usize = 40;
+/// A column with this many fractional numbers holds measurements. A single one could be a name that looks like one.
+const MIN_MEASUREMENTS: usize = 2;
+/// At most this many columns of whole numbers are taken for ids or positions: enough for a chromosome, a start and an
+/// end. More would risk dropping samples of counts.
+const MOST_ID_COLUMNS: usize = 3;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    Name,
-    Id,
-    Value,
-    Skipped,
+/// One column, as far as the sampled rows show it.
+#[derive(Clone, Copy)]
+struct Column<'a> {
+    /// From 0.
+    position: usize,
+    /// Empty if there is none.
+    heading: &'a str,
+    rows: &'a [Row<'a>],
 }
 
-impl Layout<'_> {
-    pub fn assign_roles(&mut self, body: &[Vec<Cow<str>>], notes: &mut Vec<Note>) {
-        let column = |at: usize| body.iter().filter_map(move |cells| cells.get(at)).filter(|cell| !is_missing(cell));
-        // Measurements among words, such as `<LOD`, are values with faults in them, and no annotation.
-        let is_measured = |at: usize| {
-            column(at).take(40).filter_map(|cell| parse_any(cell)).filter(|value| value.fract() != 0.0).count() > 1
-        };
-        let is_text = |at: usize| {
-            !is_measured(at)
-                && column(at).take(40).map(|cell| if parse_any(cell).is_none() { 1 } else { -1 }).sum::<i32>() > 0
-        };
-        let is_whole = |at: usize| column(at).all(|cell| cell.parse::<i64>().is_ok());
-        let is_blank = |at: usize| self.heading(at).is_empty() && column(at).next().is_none();
-        let columns: Vec<usize> = (0..self.roles.len()).filter(|&at| !is_blank(at)).collect();
-        let Some((&first, others)) = columns.split_first() else { return };
-        let texts: Vec<usize> = others.iter().copied().filter(|&at| is_text(at)).collect();
-        let is_known = |at: usize| ANNOTATIONS.contains(&&*plain_word(self.heading(at)));
-
-        let mut values: Vec<usize> =
-            others.iter().copied().filter(|at| !texts.contains(at)).skip_while(|&at| is_known(at)).collect();
-        while values.len() > 1 && values.pop_if(|at| is_known(*at)).is_some() {}
-        // A few columns of whole numbers before a column of text are ids or positions.
-        let before = texts
-            .iter()
-            .map(|&text| values.partition_point(|&at| at < text))
-            .filter(|&count| count <= 3 && 2 * count < values.len())
-            .max()
-            .unwrap_or(0);
-        if values[..before].iter().all(|&at| is_whole(at)) {
-            values.drain(..before);
-        }
-        let is_distinct = |at: usize| column(at).collect::<std::collections::HashSet<_>>().len() == column(at).count();
-        let corner = self.heading(first);
-        let is_label = is_text(first)
-            || is_known(first)
-            || is_axis_word(corner)
-            || (is_whole(first)
-                && is_distinct(first)
-                && (corner.is_empty()
-                    || plain_word(corner).ends_with("id")
-                    || is_index(column(first).take(6))
-                    || !values.iter().all(|&at| is_whole(at))))
-            || (corner.is_empty() && self.header.is_some());
-        // Row numbers or chromosomes can stand before the names.
-        let is_place = is_index(column(first).take(6)) || plain_word(corner).starts_with("chr");
-        let better = texts.iter().copied().find(|&at| {
-            is_place
-                && values.first().is_some_and(|&value| at < value)
-                && (is_axis_word(self.heading(at)) || at == first + 1)
-        });
-        // Names that do not come first are in the text column that says so, or in one without repeats.
-        let elsewhere = texts
-            .iter()
-            .copied()
-            .find(|&at| is_axis_word(self.heading(at)))
-            .or(texts.iter().copied().find(|&at| is_distinct(at)));
-        let name = if is_label { better.or(Some(first)) } else { elsewhere };
-        if !is_label {
-            values.insert(0, first);
-        }
-        if values.is_empty() {
-            values.extend(others);
-        }
-        let skipped: Vec<usize> =
-            columns.iter().copied().filter(|at| Some(*at) != name && values.binary_search(at).is_err()).collect();
-        let describe = |&at: &usize| {
-            if self.heading(at).is_empty() { format!("column {}", at + 1) } else { self.heading(at).to_owned() }
-        };
-        notes.extend(
-            (!skipped.is_empty())
-                .then(|| {
-                    format!("skipped {} annotation columns: {}", skipped.len(), examples(skipped.iter().map(describe)))
-                })
-                .map(Note::new),
-        );
-        self.roles.fill(Role::Skipped);
-        values.into_iter().for_each(|at| self.roles[at] = Role::Value);
-        name.into_iter().for_each(|at| self.roles[at] = Role::Name);
+impl<'a> Column<'a> {
+    /// The cells that are not missing.
+    fn cells(&self) -> impl Iterator<Item = &'a str> {
+        self.rows.iter().filter_map(|row| row.get(self.position)).map(|cell| &**cell).filter(|cell| !is_missing(cell))
     }
 
-    /// Takes the names from the column with this heading; the column that gave them becomes the ids.
-    pub fn take_names_from(&mut self, heading: &str) -> Result<()> {
-        let Some(column) = (0..self.roles.len()).find(|&at| self.heading(at) == heading) else {
-            bad_input!(
-                "there is no column `{heading}` to take names from. The header has {}",
-                examples(self.header.iter().flatten())
-            );
-        };
-        self.roles.iter_mut().filter(|role| **role == Role::Name).for_each(|role| *role = Role::Id);
-        self.roles[column] = Role::Name;
-        Ok(())
+    fn is_blank(&self) -> bool {
+        self.heading.is_empty() && self.cells().next().is_none()
+    }
+
+    /// Whether most cells are words. Measurements among words, such as `<LOD`, are not text but values with faults in
+    /// them, which the user should hear of.
+    fn is_text(&self) -> bool {
+        let judged = || self.cells().take(JUDGED_CELLS);
+        if judged().filter(|cell| is_fractional(cell)).count() >= MIN_MEASUREMENTS {
+            return false;
+        }
+        let n_words = judged().filter(|cell| !is_number(cell)).count();
+        2 * n_words > judged().count()
+    }
+
+    fn holds_whole_numbers(&self) -> bool {
+        self.cells().all(|cell| cell.parse::<i64>().is_ok())
+    }
+
+    fn holds_row_numbers(&self) -> bool {
+        is_index(self.cells().take(INDEX_ROWS))
+    }
+
+    fn has_no_repeats(&self) -> bool {
+        let mut seen = HashSet::new();
+        self.cells().all(|cell| seen.insert(cell))
+    }
+
+    /// What a message calls it.
+    fn description(&self) -> String {
+        if self.heading.is_empty() { format!("column {}", self.position + 1) } else { self.heading.to_owned() }
+    }
+}
+
+/// Sets the role of each column of `layout`, judging by the sampled `rows`, and notes the columns that are skipped.
+pub(super) fn assign_roles(layout: &mut Layout, rows: &[Row], notes: &mut Vec<Note>) {
+    let columns: Vec<Column> = (0..layout.roles.len())
+        .map(|position| Column { position, heading: layout.heading(position), rows })
+        .filter(|column| !column.is_blank())
+        .collect();
+    let Some((&first, others)) = columns.split_first() else { return };
+
+    let (texts, mut values): (Vec<Column>, Vec<Column>) = others.iter().partition(|column| column.is_text());
+    drop_outer_annotations(&mut values);
+    drop_leading_ids(&mut values, &texts);
+
+    // R and pandas leave the heading of their row names empty.
+    let has_empty_corner = layout.header.is_some() && first.heading.is_empty();
+    let names = if has_empty_corner || labels_the_rows(first, &values) {
+        Some(names_behind(first, &texts, &values).unwrap_or(first))
+    } else {
+        values.insert(0, first);
+        names_elsewhere(&texts)
+    };
+    // If nothing looks like values, all is read as values, so that the error names the first cell that is no number.
+    if values.is_empty() {
+        values.extend(others);
+    }
+
+    let mut roles = vec![Role::Skipped; layout.roles.len()];
+    for column in values {
+        roles[column.position] = Role::Value;
+    }
+    if let Some(column) = names {
+        roles[column.position] = Role::Name;
+    }
+    note_skipped(&columns, &roles, notes);
+    layout.roles = roles;
+}
+
+/// Drops the columns at either end that are headed as annotations, such as `Length` or `padj`. Between other columns
+/// such a heading is taken for the name of a sample or a gene.
+fn drop_outer_annotations(values: &mut Vec<Column>) {
+    let n_leading = values.iter().take_while(|column| is_annotation(column.heading)).count();
+    values.drain(..n_leading);
+    while values.last().is_some_and(|column| is_annotation(column.heading)) {
+        values.pop();
+    }
+}
+
+/// Drops a few columns of whole numbers that stand before a column of text: they are ids or positions. They must be
+/// fewer than the columns that remain.
+fn drop_leading_ids(values: &mut Vec<Column>, texts: &[Column]) {
+    let mut n_ids = 0;
+    for text in texts {
+        let n_before = values.partition_point(|column| column.position < text.position);
+        let n_after = values.len() - n_before;
+        if n_before <= MOST_ID_COLUMNS && n_before < n_after {
+            n_ids = n_ids.max(n_before);
+        }
+    }
+    if values[..n_ids].iter().all(Column::holds_whole_numbers) {
+        values.drain(..n_ids);
+    }
+}
+
+/// Whether the `first` column labels the rows, and is not one more column of `values`.
+fn labels_the_rows(first: Column, values: &[Column]) -> bool {
+    first.is_text() || is_annotation(first.heading) || is_axis_word(first.heading) || holds_numeric_ids(first, values)
+}
+
+/// Whether a column holds numbers such as Entrez ids. Counts can be whole and distinct too, so something else must set
+/// the column apart from the `values`.
+fn holds_numeric_ids(column: Column, values: &[Column]) -> bool {
+    if !column.holds_whole_numbers() || !column.has_no_repeats() {
+        return false;
+    }
+    column.heading.is_empty()
+        || plain_word(column.heading).ends_with("id")
+        || column.holds_row_numbers()
+        || !values.iter().all(Column::holds_whole_numbers)
+}
+
+/// The column of names, if the `first` only holds row numbers or chromosomes. It stands before the values, and either
+/// is headed as names or follows the first directly.
+fn names_behind<'a>(first: Column, texts: &[Column<'a>], values: &[Column]) -> Option<Column<'a>> {
+    let holds_chromosomes = plain_word(first.heading).starts_with("chr");
+    if !first.holds_row_numbers() && !holds_chromosomes {
+        return None;
+    }
+    let first_value = values.first()?;
+    let mut before_values = texts.iter().copied().filter(|text| text.position < first_value.position);
+    before_values.find(|text| is_axis_word(text.heading) || text.position == first.position + 1)
+}
+
+/// The column of names in a table that starts with values: the text that is headed as names, or else has no repeats.
+fn names_elsewhere<'a>(texts: &[Column<'a>]) -> Option<Column<'a>> {
+    let headed = texts.iter().find(|text| is_axis_word(text.heading));
+    headed.or_else(|| texts.iter().find(|text| text.has_no_repeats())).copied()
+}
+
+fn note_skipped(columns: &[Column], roles: &[Role], notes: &mut Vec<Note>) {
+    let skipped: Vec<String> =
+        columns.iter().filter(|column| roles[column.position] == Role::Skipped).map(Column::description).collect();
+    if !skipped.is_empty() {
+        notes.push(Note::new(format!("skipped {} annotation columns: {}", skipped.len(), examples(&skipped))));
     }
 }
