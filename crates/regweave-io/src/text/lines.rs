@@ -29,7 +29,7 @@ impl<'a> Line<'a> {
 
     pub fn is_comment(&self) -> bool {
         let text = self.text.trim_start();
-        ["#", "!", "//", "```", "\"# "].iter().any(|mark| text.starts_with(mark))
+        text.starts_with(['#', '!']) || text.starts_with("//") || text.starts_with("```") || text.starts_with("\"# ")
     }
 
     /// Whether the line starts with several words or a label such as `Source:`, as a note does and a name does not.
@@ -100,5 +100,11 @@ fn end_of_quoted_cell(bytes: &[u8], opening: usize) -> Option<usize> {
 
 /// `text` without the line end that it starts with. Windows' line end becomes `\r\r\n` when it is converted twice.
 fn without_line_end(text: &str) -> &str {
-    ["\n", "\r\n", "\r\r\n", "\r"].iter().find_map(|line_end| text.strip_prefix(line_end)).unwrap_or(text)
+    let length = match text.as_bytes() {
+        [b'\r', b'\r', b'\n', ..] => 3,
+        [b'\r', b'\n', ..] => 2,
+        [b'\r' | b'\n', ..] => 1,
+        _ => 0,
+    };
+    &text[length..]
 }

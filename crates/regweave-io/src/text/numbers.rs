@@ -44,7 +44,9 @@ pub(crate) fn parse(cell: &str, decimal: Option<Decimal>) -> Option<f64> {
         None => ('.', ' '),
     };
     let is_grouping = |symbol: char| symbol == thousands_mark || is_neutral_mark(symbol);
-    let (whole, fraction) = cell.split_once(decimal_mark).unwrap_or((cell, ""));
+    // On text this short, a loop over the bytes is quicker than `split_once`.
+    let mark_position = cell.bytes().position(|byte| char::from(byte) == decimal_mark);
+    let (whole, fraction) = cell.split_at(mark_position.unwrap_or(cell.len()));
     if fraction.contains(is_grouping) || (whole.contains(is_grouping) && !is_grouped(whole, is_grouping)) {
         return None;
     }

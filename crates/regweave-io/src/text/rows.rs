@@ -1,11 +1,9 @@
 //! Parses the rows of a table whose layout is known, in parallel. This is where reading a large table spends its time.
 
-use std::borrow::Cow;
-
 use rayon::prelude::*;
 use regweave::{Error, Result, bad_input, examples};
 
-use super::cells::{Cells, used_width};
+use super::cells::used_width;
 use super::guard::unguard;
 use super::layout::{Layout, Role};
 use super::lines::Line;
@@ -73,11 +71,17 @@ impl RowReader<'_> {
                 let plain = if may_have_points { cells.plain_number() } else { None };
                 *slot = match plain {
                     Some(value) => value,
-                    None => self.parse_value(&self.next_cell(&mut cells, line, column)?, line, column)?,
+                    None => {
+                        let Some(cell) = cells.next() else { return Err(self.wrong_length(line, column)) };
+                        let Some(value) = self.parse_value(&cell) else {
+                            return Err(self.not_a_number(&cell, line, column));
+                        };
+                        value
+                    }
                 };
                 continue;
             }
-            let cell = self.next_cell(&mut cells, line, column)?;
+            let Some(cell) = cells.next() else { return Err(self.wrong_length(line, column)) };
             match role {
                 Role::Name => labels.name = unguard(&cell),
                 Role::Id => labels.id = unguard(&cell),
@@ -96,19 +100,10 @@ impl RowReader<'_> {
         Ok(labels)
     }
 
-    #[inline]
-    fn next_cell<'a>(&self, cells: &mut Cells<'a>, line: &Line, column: usize) -> Result<Cow<'a, str>> {
-        cells.next().ok_or_else(|| self.wrong_length(line, column))
-    }
-
     /// The value of a cell that is not a plain number: it may be missing, or have a decimal comma or thousands marks.
     #[inline]
-    fn parse_value(&self, cell: &str, line: &Line, column: usize) -> Result<f64> {
-        match numbers::parse(cell, self.decimal) {
-            Some(value) => Ok(value),
-            None if numbers::is_missing(cell) => Ok(f64::NAN),
-            None => Err(self.not_a_number(cell, line, column)),
-        }
+    fn parse_value(&self, cell: &str) -> Option<f64> {
+        numbers::parse(cell, self.decimal).or_else(|| numbers::is_missing(cell).then_some(f64::NAN))
     }
 
     fn wrong_length(&self, line: &Line, n_cells: usize) -> Error {

@@ -105,6 +105,7 @@ impl Block {
     ///
     /// DREAM lets the block's pairs follow in random order, so that each adds `rate` hits. At rank k there are then
     /// `rate * k + offset` hits, and the precision is `rate + offset / k`.
+    #[inline(always)]
     fn precision_area(self, convention: Convention) -> f64 {
         let Self { before, after } = self;
         let is_first = before.pairs == 0.0;
