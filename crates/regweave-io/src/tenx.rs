@@ -1,10 +1,11 @@
 //! Cell Ranger's folders: a Matrix Market file with its features and barcodes.
 
 use std::collections::BTreeSet;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use regweave::data::{Note, Sparse, Table, Values};
-use regweave::{Result, bad_input, examples};
+use regweave::{Error, Result, examples};
 
 use crate::decode::to_text;
 use crate::matrix_market;
@@ -53,15 +54,19 @@ impl Files {
 
 /// The first file in `folder` that has one of the `names` after `prefix`, gzipped or not.
 fn find_file(folder: &Path, prefix: &str, names: &[&str]) -> Result<PathBuf> {
+    let mut cause = io::Error::new(ErrorKind::NotFound, "there is none");
     for name in names {
         for ending in ["", ".gz"] {
             let path = folder.join(format!("{prefix}{name}{ending}"));
-            if path.is_file() {
-                return Ok(path);
+            match path.metadata() {
+                Ok(found) if found.is_file() => return Ok(path),
+                Ok(found) if found.is_dir() => cause = io::Error::new(ErrorKind::IsADirectory, "it is a folder"),
+                Err(failure) if failure.kind() != ErrorKind::NotFound => cause = failure,
+                _ => {}
             }
         }
     }
-    bad_input!("a 10x folder needs {prefix}{}, which may be gzipped, and there is none", names[0])
+    Err(Error::io(format!("a 10x folder needs {prefix}{}, which may be gzipped", names[0]), cause))
 }
 
 /// Reads a data set. The checksum takes the features, the barcodes and the matrix, in that order.

@@ -1,12 +1,13 @@
 //! The one place that knows the HDF5 library. Every read is checked against the memory limit first.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use regweave::data::{Sparse, Values};
 use regweave::{Error, Result, bad_input};
-use rust_hdf5::{ByteOrder, DatatypeMessage, H5Dataset, H5File, H5Group};
+use rust_hdf5::{ByteOrder, DatatypeMessage, H5Dataset, H5File, H5Group, Hdf5Error};
 
-use crate::source::check_size;
+use crate::source::{check_size, unreadable};
 
 /// The memory for a name: 24 bytes for the `String`, and as many again for its text.
 const BYTES_PER_STRING: usize = 48;
@@ -19,6 +20,18 @@ const MOST_COLUMNS: u64 = 1 << 28;
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("the HDF5 file is damaged, cut off, or packed in a way that is not supported ({cause})"))
+}
+
+/// Tells a failure of the operating system from a fault of the file.
+fn failure(error: Hdf5Error) -> Error {
+    // The library also reports a read past the end as an I/O error, but without a code from the system. And the system
+    // calls it invalid input if a damaged file sends the library to an impossible offset.
+    match error {
+        Hdf5Error::Io(cause) if cause.raw_os_error().is_some() && cause.kind() != ErrorKind::InvalidInput => {
+            unreadable(cause)
+        }
+        fault => damaged(fault),
+    }
 }
 
 /// An open file.
@@ -36,7 +49,7 @@ pub(super) struct TextField {
 
 impl Store {
     pub fn open(path: &Path, limit: u64) -> Result<Self> {
-        let file = H5File::options().no_locking().open(path).map_err(damaged)?;
+        let file = H5File::options().no_locking().open(path).map_err(failure)?;
         Ok(Self { file, limit })
     }
 
@@ -67,8 +80,8 @@ impl Store {
 
     /// A dataset, once it is known to fit in memory at `bytes_per_element` beside its stored form.
     fn dataset_that_fits(&self, path: &str, bytes_per_element: usize) -> Result<H5Dataset> {
-        let dataset = self.file.dataset(path).map_err(damaged)?;
-        let shape = dataset.shape().map_err(damaged)?;
+        let dataset = self.file.dataset(path).map_err(failure)?;
+        let shape = dataset.shape().map_err(failure)?;
         let n_elements: f64 = shape.iter().map(|&length| length as f64).product();
         let bytes = n_elements * (bytes_per_element + dataset.element_size()) as f64;
         check_size(bytes, self.limit, &format!("`{path}`, of shape {shape:?},"))?;
@@ -78,11 +91,11 @@ impl Store {
     /// The numbers of a dataset of any numeric type, each through `cast`.
     fn numbers_as<T>(&self, path: &str, cast: impl Fn(f64) -> T) -> Result<Vec<T>> {
         let dataset = self.dataset_that_fits(path, size_of::<T>())?;
-        let datatype = match dataset.datatype().map_err(damaged)? {
+        let datatype = match dataset.datatype().map_err(failure)? {
             DatatypeMessage::Enum { base, .. } => *base,
             datatype => datatype,
         };
-        let bytes = dataset.read_raw_bytes().map_err(damaged)?;
+        let bytes = dataset.read_raw_bytes().map_err(failure)?;
         macro_rules! read_as {
             ($number:ty, $order:expr) => {
                 Ok(convert(&bytes, $order, |bytes| cast(<$number>::from_le_bytes(bytes) as f64)))
@@ -111,21 +124,21 @@ impl Store {
     /// The strings of a dataset; numbers are written out.
     pub fn strings(&self, path: &str) -> Result<Vec<String>> {
         let dataset = self.dataset_that_fits(path, BYTES_PER_STRING)?;
-        match dataset.datatype().map_err(damaged)? {
+        match dataset.datatype().map_err(failure)? {
             DatatypeMessage::FixedPoint { .. } | DatatypeMessage::FloatingPoint { .. } => {
                 self.numbers_as(path, |value| value.to_string())
             }
-            _ => dataset.read_strings_lossy().map_err(damaged),
+            _ => dataset.read_strings_lossy().map_err(failure),
         }
     }
 
     /// The text fields of a dataset of records.
     pub fn text_fields(&self, path: &str) -> Result<Vec<TextField>> {
         let dataset = self.dataset_that_fits(path, BYTES_PER_STRING)?;
-        let DatatypeMessage::Compound { size: record_size, members, .. } = dataset.datatype().map_err(damaged)? else {
+        let DatatypeMessage::Compound { size: record_size, members, .. } = dataset.datatype().map_err(failure)? else {
             bad_input!("`{path}` is not a table")
         };
-        let bytes = dataset.read_raw_bytes().map_err(damaged)?;
+        let bytes = dataset.read_raw_bytes().map_err(failure)?;
         let mut fields = Vec::new();
         for member in members {
             if let DatatypeMessage::FixedString { size, .. } = member.datatype {
@@ -139,13 +152,13 @@ impl Store {
 
     /// The number of columns of a dense matrix, which are to be given names.
     pub fn width(&self, path: &str) -> Result<usize> {
-        let shape = self.dataset_that_fits(path, BYTES_PER_STRING)?.shape().map_err(damaged)?;
+        let shape = self.dataset_that_fits(path, BYTES_PER_STRING)?.shape().map_err(failure)?;
         Ok(shape.last().map_or(0, |&width| width.min(MOST_COLUMNS) as usize))
     }
 
     /// A dense matrix that must have this shape.
     pub fn dense(&self, path: &str, height: usize, width: usize) -> Result<Values> {
-        let shape = self.dataset_that_fits(path, BYTES_PER_DENSE_VALUE)?.shape().map_err(damaged)?;
+        let shape = self.dataset_that_fits(path, BYTES_PER_DENSE_VALUE)?.shape().map_err(failure)?;
         if shape != [height as u64, width as u64] {
             bad_input!("`{path}` has the shape {shape:?}, but there are names for {height} x {width}");
         }
@@ -187,4 +200,16 @@ fn padded_text(record: &[u8], offset: usize, size: usize) -> String {
     let field = record.iter().copied().skip(offset).take(size);
     let text: Vec<u8> = field.take_while(|&byte| byte != 0).collect();
     String::from_utf8_lossy(&text).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Error, ErrorKind, Store};
+
+    #[test]
+    fn the_systems_failure_is_not_taken_for_damage() {
+        let folder = tempfile::tempdir().unwrap();
+        let error = Store::open(&folder.path().join("absent.h5"), u64::MAX).err();
+        assert!(matches!(error, Some(Error::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound));
+    }
 }

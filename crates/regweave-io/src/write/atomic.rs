@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use regweave::{Error, Result, bad_input};
 use tempfile::NamedTempFile;
 
-use crate::source::checksum;
+use crate::source::Checksum;
 
 /// Bytes go to the system 64 KiB at a time, which is what a pipe holds on Linux.
 const BUFFER_BYTES: usize = 1 << 16;
@@ -115,7 +115,11 @@ impl Staged {
     /// The checksum of what was written, unless that went to a stream.
     pub fn checksum(&self) -> Result<Option<String>> {
         let Some(file) = &self.file else { return Ok(None) };
-        checksum(file.path()).map(Some)
+        let mut checksum = Checksum::default();
+        // The user knows the file by its destination, and not by its temporary name.
+        let unreadable = |cause| Error::io(format!("{} cannot be read back", self.destination.display()), cause);
+        checksum.add_file(file.path()).map_err(unreadable)?;
+        Ok(Some(checksum.finish()))
     }
 
     /// Puts the file in its place.
