@@ -2,6 +2,7 @@
 
 use regweave::options::{Choice, Options};
 use regweave::prepare::Annotations;
+use regweave::{Error, OptionError, Result};
 
 /// The bytes that a table may take if the caller sets no limit: 16 GiB. The command passes what is free instead.
 const DEFAULT_MAX_MEMORY: u64 = 16 << 30;
@@ -26,6 +27,8 @@ pub enum Decimal {
 }
 
 /// How a table is read.
+///
+/// Which of these have an effect depends on the format. The reader refuses the others with [`OptionError::NoEffect`].
 #[derive(Debug, Clone, Options)]
 pub struct Reading {
     /// Which axis holds the genes [default: from the format, the corner cell or the names]
@@ -39,6 +42,19 @@ pub struct Reading {
     pub sheet: Option<String>,
     /// The decimal mark [default: from the numbers]
     pub decimal: Option<Decimal>,
+}
+
+impl Reading {
+    /// Refuses any of the options called `names` that is set. `when` ends the sentence "X has no effect".
+    pub(crate) fn refuse(&self, names: &[&str], when: &str) -> Result<()> {
+        for field in self.fields() {
+            let name = field.declaration.name;
+            if names.contains(&name) && field.value != field.declaration.default {
+                return Err(Error::Option(OptionError::NoEffect { name: name.into(), when: when.into() }));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// What a reader can use beside the file.

@@ -5,14 +5,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use regweave::data::Table;
-use regweave::{Result, bad_input, bad_usage, examples};
+use regweave::{Result, bad_input, examples};
 
 #[cfg(feature = "hdf5")]
 use crate::hdf5::read as read_hdf5;
 use crate::options::{Axis, Hints, Reading};
 use crate::orientation::rows_look_like_genes;
 use crate::source::{Checksum, in_file, read_bytes, unreadable};
-use crate::{decode, tenx, text};
+use crate::{decode, tenx, text, xlsx};
 
 const HDF5_SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
 /// How Microsoft's compound files start, which hold .xls workbooks and encrypted .xlsx ones.
@@ -35,17 +35,14 @@ pub fn read_table(path: &Path, options: &Reading, hints: &Hints) -> Result<Loade
 
 fn read_any_format(path: &Path, options: &Reading, hints: &Hints, checksum: &mut Checksum) -> Result<Table> {
     if is_hdf5(path) {
+        options.refuse(&["genes_in", "sheet", "decimal"], "on an HDF5 file")?;
         checksum.add_file(path).map_err(unreadable)?;
         return read_hdf5(path, options, hints);
     }
-    if options.layer.is_some() {
-        bad_input!("`--layer` is for h5ad and loom files, and this is neither");
-    }
     if tenx::is_tenx(path) {
-        if options.name_column.is_some() {
-            bad_input!("a 10x matrix has no columns to take names from. Its genes have their symbols already");
-        }
-        return tenx::read(&tenx::Files::find(path)?, hints.max_memory, checksum);
+        let files = tenx::Files::find(path)?;
+        options.refuse(&["genes_in", "name_column", "layer", "sheet", "decimal"], "on a 10x matrix")?;
+        return tenx::read(&files, hints.max_memory, checksum);
     }
     let bytes = read_bytes(path, hints.max_memory)?;
     checksum.add(&bytes);
@@ -86,6 +83,11 @@ pub fn parse_table(bytes: &[u8], options: &Reading, hints: &Hints) -> Result<Tab
     if bytes.starts_with(COMPOUND_FILE_SIGNATURE) {
         bad_input!("this is an old or encrypted Excel workbook. Save it as .xlsx without a password");
     }
+    if xlsx::is_workbook(bytes) {
+        options.refuse(&["layer"], "on a workbook")?;
+    } else {
+        options.refuse(&["layer", "sheet"], "on a text file")?;
+    }
     let mut notes = Vec::new();
     let text = decode::to_text(bytes, options.sheet.as_deref(), hints.max_memory, &mut notes)?;
     text::parse(&text, options, hints, notes)
@@ -94,9 +96,9 @@ pub fn parse_table(bytes: &[u8], options: &Reading, hints: &Hints) -> Result<Tab
 /// Turns a table that was made of an object in memory, such as a data frame, the right way round. It was made on the
 /// assumption that the object's rows are samples; `heading` is that of their names.
 pub fn orient_object(table: Table, heading: &str, options: &Reading) -> Result<Table> {
-    if options.layer.is_some() {
-        bad_usage!("`--layer` is for AnnData, h5ad and loom");
-    }
+    // The caller has taken an AnnData's layer and names already.
+    options.refuse(&["name_column", "layer"], "on a data frame or an array")?;
+    options.refuse(&["sheet", "decimal"], "on data in memory")?;
     match options.genes_in {
         Some(Axis::Rows) => Ok(table.transposed()),
         None if rows_look_like_genes(heading, &table.samples, &table.genes) => bad_input!(

@@ -10,7 +10,8 @@ use crate::options::Reading;
 use crate::tenx::keep_genes;
 
 pub(super) fn read(store: &Store, options: &Reading) -> Result<Table> {
-    let group = choose_group(store, options.layer.as_deref())?;
+    let group = choose_group(store, options)?;
+    options.refuse(&["name_column"], "on a 10x matrix")?;
     let strings = |name: &str| store.strings(&format!("{group}/{name}"));
     let has_features = store.has(&format!("{group}/features"));
 
@@ -24,16 +25,21 @@ pub(super) fn read(store: &Store, options: &Reading) -> Result<Table> {
     Ok(keep_genes(with_ids(table, ids), &kinds))
 }
 
-/// The group that holds the matrix: the only one, or the `genome` that was asked for.
-fn choose_group(store: &Store, genome: Option<&str>) -> Result<String> {
+/// The group that holds the matrix: the only one, or the genome that `--layer` names.
+fn choose_group(store: &Store, options: &Reading) -> Result<String> {
     let mut groups = store.members("");
     groups.retain(|group| store.is_dataset(&format!("{group}/barcodes")));
     if groups.is_empty() {
         bad_input!("this HDF5 file is not an h5ad, a loom or a 10x matrix. It holds {}", examples(store.members("")));
     }
-    match genome {
-        Some(genome) if groups.iter().any(|group| group == genome) => Ok(genome.to_owned()),
-        None if groups.len() == 1 => Ok(groups.remove(0)),
-        _ => bad_input!("choose one of the genomes {} with `--layer`", examples(&groups)),
+    if let Some(genome) = &options.layer
+        && groups.contains(genome)
+    {
+        return Ok(genome.clone());
     }
+    if groups.len() > 1 {
+        bad_input!("choose one of the genomes {} with `--layer`", examples(&groups));
+    }
+    options.refuse(&["layer"], "on a 10x file with one matrix")?;
+    Ok(groups.remove(0))
 }

@@ -6,10 +6,11 @@ use regweave::data::Table;
 use regweave::{Result, bad_input, examples};
 
 use super::store::Store;
+use crate::options::Reading;
 
 /// The path of the matrix: `main`, or the layer that was asked for.
-pub(super) fn matrix_path(store: &Store, main: &str, layer: Option<&str>) -> Result<String> {
-    let path = match layer {
+pub(super) fn matrix_path(store: &Store, main: &str, options: &Reading) -> Result<String> {
+    let path = match &options.layer {
         Some(layer) => format!("layers/{layer}"),
         None => main.to_owned(),
     };
@@ -17,10 +18,11 @@ pub(super) fn matrix_path(store: &Store, main: &str, layer: Option<&str>) -> Res
         return Ok(path);
     }
     let mut layers = store.members("layers");
-    if store.has("raw/X") {
+    if store.has("raw/X") || store.has("raw.X") {
         layers.push("raw".to_owned());
     }
     if layers.is_empty() {
+        options.refuse(&["layer"], "on a file without layers")?;
         bad_input!("there is no matrix `{path}`. For `--layer` there is none");
     }
     bad_input!("there is no matrix `{path}`. For `--layer` there are {}", examples(layers))

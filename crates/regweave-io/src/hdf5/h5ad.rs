@@ -9,7 +9,7 @@ use super::store::Store;
 use crate::options::{Hints, Reading};
 
 pub(super) fn read(store: &Store, options: &Reading, hints: &Hints) -> Result<Table> {
-    let paths = Paths::find(store, options.layer.as_deref())?;
+    let paths = Paths::find(store, options)?;
     let name_column = options.name_column.as_deref();
     let cells = frame_column(store, "obs", None)?;
     let genes = frame_column(store, &paths.var, name_column)?;
@@ -33,9 +33,9 @@ struct Paths {
 }
 
 impl Paths {
-    fn find(store: &Store, layer: Option<&str>) -> Result<Self> {
+    fn find(store: &Store, options: &Reading) -> Result<Self> {
         // The raw matrix is no layer, and has genes of its own. Old files have `raw.X` in place of `raw/X`.
-        if layer == Some("raw") && !store.has("layers/raw") {
+        if options.layer.as_deref() == Some("raw") && !store.has("layers/raw") {
             for prefix in ["raw/", "raw."] {
                 let matrix = format!("{prefix}X");
                 if store.has(&matrix) {
@@ -43,7 +43,7 @@ impl Paths {
                 }
             }
         }
-        Ok(Self { matrix: matrix_path(store, "X", layer)?, var: "var".into() })
+        Ok(Self { matrix: matrix_path(store, "X", options)?, var: "var".into() })
     }
 }
 

@@ -23,7 +23,7 @@ pub(super) fn read(store: &Store, options: &Reading) -> Result<Table> {
             examples(store.members("row_attrs"))
         );
     };
-    let path = matrix_path(store, "matrix", options.layer.as_deref())?;
+    let path = matrix_path(store, "matrix", options)?;
     let cells = match first_attribute(store, "col_attrs", CELL_ATTRIBUTES)? {
         Some(cells) => cells,
         None => Table::numbered("S", store.width(&path)?),

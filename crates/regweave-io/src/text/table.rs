@@ -28,6 +28,9 @@ const FEWEST_FIXED_VALUES: usize = 20;
 /// Reads the table in `text`. Its notes start with `notes`.
 pub(crate) fn parse(text: &str, options: &Reading, hints: &Hints, mut notes: Vec<Note>) -> Result<Table> {
     let mut layout = find_layout(text, &mut notes)?;
+    if layout.header.is_none() {
+        options.refuse(&["name_column"], "on a table without a header")?;
+    }
     if let Some(heading) = &options.name_column {
         layout.take_names_from(heading)?;
     }
