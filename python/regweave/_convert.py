@@ -42,7 +42,7 @@ def network(frame: pd.DataFrame) -> object:
     scores = np.asarray(cells.get("score", range(len(frame), 0, -1)), dtype=float)
     if not np.isfinite(scores).all():
         raise ValueError("the network has a score that is not a finite number")
-    if columns["is_chance"]:
+    if columns["is_p_value"]:
         scores = -np.log10(np.maximum(scores, SMALLEST_P_VALUE))
     numbers, genes = pd.factorize(frame.iloc[:, [columns["source"], columns["target"]]].astype(str).to_numpy().ravel())
     directed = cells["directed"].astype(bool).tolist() if "directed" in cells else [True] * len(frame)

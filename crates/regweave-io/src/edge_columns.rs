@@ -39,7 +39,7 @@ pub struct EdgeColumns {
     /// The score: the column so headed, or else the first that is nothing else.
     pub score: Option<usize>,
     /// Whether that is a p-value, so that its negative logarithm is the score.
-    pub is_chance: bool,
+    pub is_p_value: bool,
     /// The sign.
     pub sign: Option<usize>,
     /// Whether an edge is directed.
@@ -72,7 +72,7 @@ impl EdgeColumns {
             target,
             are_named: named.is_some(),
             score: headed_score.or(p_value).or(first_free),
-            is_chance: headed_score.is_none() && p_value.is_some(),
+            is_p_value: headed_score.is_none() && p_value.is_some(),
             sign,
             directed,
             kept,

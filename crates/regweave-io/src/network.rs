@@ -96,7 +96,7 @@ impl EdgeRow<'_> {
             return Ok(rows_left as f64);
         };
         let value = self.number(column, "score")?;
-        Ok(if self.table.columns.is_chance { -value.max(SMALLEST_P_VALUE).log10() } else { value })
+        Ok(if self.table.columns.is_p_value { -value.max(SMALLEST_P_VALUE).log10() } else { value })
     }
 
     /// A flag, which is set if the table has no column for it.

@@ -74,6 +74,8 @@ pub fn to_stdout(content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Resu
     let written = content(&mut out).and_then(|()| out.flush());
     written.map_err(|cause| match cause.kind() {
         io::ErrorKind::BrokenPipe => Error::Stopped,
+        // The writers use this kind for a network that their format cannot hold.
+        io::ErrorKind::InvalidData => Error::Input(cause.to_string()),
         _ => Error::io("standard output cannot be written", cause),
     })
 }

@@ -1,6 +1,6 @@
 //! What can be simulated.
 
-use crate::options::{Choice, Options, Unused};
+use crate::options::{Choice, Options};
 
 /// The experiment that is simulated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
@@ -20,7 +20,6 @@ pub enum Experiment {
 
 /// What to simulate.
 #[derive(Debug, Clone, Options)]
-#[options(unused = Self::unused)]
 pub struct Simulation {
     /// The number of genes
     #[option(default = 100, range = 2..=1_000_000)]
@@ -49,32 +48,5 @@ impl Simulation {
     /// The number of genes that belong to a module.
     pub(super) fn n_connected(&self) -> usize {
         ((1.0 - self.unconnected) * self.genes as f64).round() as usize
-    }
-
-    fn unused(&self, unused: &mut Unused) {
-        let n_connected = self.n_connected();
-        // Even the smallest module holds two genes.
-        if n_connected <= 2 {
-            unused.add(&["module_size", "crosstalk"], "when at most two genes are connected");
-        } else if n_connected <= self.module_size {
-            unused.add(&["crosstalk"], "when one module of `--module-size` holds all connected genes");
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Options, Simulation};
-
-    #[test]
-    fn options_of_modules_need_more_than_one() {
-        let is_valid = |options: Simulation| options.validate().is_ok();
-        let with_crosstalk = Simulation { crosstalk: 0.5, ..Simulation::default() };
-        assert!(is_valid(Simulation { genes: 26, ..with_crosstalk }));
-        assert!(!is_valid(Simulation { genes: 25, ..with_crosstalk }));
-        assert!(!is_valid(Simulation { unconnected: 0.8, ..with_crosstalk }));
-
-        assert!(is_valid(Simulation { genes: 3, module_size: 2, ..Simulation::default() }));
-        assert!(!is_valid(Simulation { unconnected: 1.0, module_size: 2, ..Simulation::default() }));
     }
 }
