@@ -88,6 +88,7 @@ impl Source {
     /// Prepares the table for one use: `for_ranks` if the values will be ranked or binned.
     pub fn prepare(self, options: &Preparation, for_ranks: bool, context: &Context) -> Result<Prepared> {
         let annotations = Annotations { for_ranks, ..self.objects.annotations };
-        prepare(self.table, &annotations, options, context)
+        let prepared = prepare(self.table, &annotations, options, context)?;
+        Ok(Prepared { expression: prepared.expression.in_this_form_only(), ..prepared })
     }
 }

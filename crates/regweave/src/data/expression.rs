@@ -6,11 +6,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::dependence::Dependence;
+use super::forms::OtherForm;
 use super::layout::Layout;
 use super::sheet::Design;
 use super::source::{Restored, Source, Storage};
 use super::views;
-use crate::{Result, bad_input};
+use crate::{Context, Result, bad_input};
 
 /// Fewer values are not worth handing to another thread.
 const VALUES_PER_THREAD: usize = 8192;
@@ -28,6 +29,8 @@ pub struct Expression {
     layout: Arc<Layout>,
     source: Arc<dyn Source>,
     drawn_from: Option<Arc<Draw>>,
+    /// Set if the form matters.
+    other_form: Option<Arc<OtherForm<Expression>>>,
 }
 
 /// Where the samples of a resample come from.
@@ -39,7 +42,7 @@ pub(crate) struct Draw {
 
 impl Expression {
     pub(crate) fn new(layout: Layout, source: impl Source + 'static) -> Self {
-        Self { layout: Arc::new(layout), source: Arc::new(source), drawn_from: None }
+        Self { layout: Arc::new(layout), source: Arc::new(source), drawn_from: None, other_form: None }
     }
 
     /// Restores data that were prepared earlier, from their layout, their values gene by gene, and the storage that they
@@ -54,6 +57,24 @@ impl Expression {
     /// How the values are held.
     pub fn storage(&self) -> Storage {
         self.source.storage()
+    }
+
+    /// These data in the form for methods that rank or bin, or else in that for linear ones. Only counts and cells have
+    /// two forms. [`infer`](crate::infer()) calls this by itself.
+    pub fn in_form(&self, for_ranks: bool, context: &Context) -> Result<&Self> {
+        match &self.other_form {
+            Some(other) if other.is_for_ranks == for_ranks => other.get(context),
+            _ => Ok(self),
+        }
+    }
+
+    /// Gives up the other form, and with it the table as it was read, for a caller that will not need it.
+    pub fn in_this_form_only(self) -> Self {
+        Self { other_form: None, ..self }
+    }
+
+    pub(crate) fn with_other_form(self, other: OtherForm<Self>) -> Self {
+        Self { other_form: Some(Arc::new(other)), ..self }
     }
 
     /// Names, regulators and design.
@@ -190,7 +211,7 @@ impl Expression {
 
     /// The same values under a changed layout. This must not be a resample.
     pub(crate) fn with_layout(&self, change: impl FnOnce(&mut Layout)) -> Self {
-        let mut changed = self.clone();
+        let mut changed = self.clone().in_this_form_only();
         change(Arc::make_mut(&mut changed.layout));
         changed
     }
@@ -205,6 +226,7 @@ impl Expression {
 
     /// The same layout, with each gene's values passed through `change`. This must not be a resample.
     pub(crate) fn with_values(&self, change: impl Fn(usize, &mut [f64]) + Send + Sync + 'static) -> Self {
-        Self { source: Arc::new(views::Changed { original: Arc::clone(&self.source), change }), ..self.clone() }
+        let source = Arc::new(views::Changed { original: Arc::clone(&self.source), change });
+        Self { source, other_form: None, ..self.clone() }
     }
 }

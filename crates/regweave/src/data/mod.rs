@@ -3,6 +3,7 @@
 mod dependence;
 mod edge;
 mod expression;
+mod forms;
 mod layout;
 mod network;
 mod note;
@@ -18,6 +19,7 @@ pub use dependence::Dependence;
 pub use edge::Edge;
 pub use expression::Expression;
 pub(crate) use expression::count_pairs;
+pub(crate) use forms::OtherForm;
 pub use layout::Layout;
 pub use network::{Column, ColumnValues, EDGES_PER_GENE, Network};
 pub use note::{Note, NoteKind};

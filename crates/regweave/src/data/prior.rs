@@ -59,6 +59,24 @@ fn number_edges(edges: &[(String, String)], data: &Expression) -> Result<Vec<(us
     edges.iter().map(|(source, target)| Ok((number(source, data)?, number(target, data)?))).collect()
 }
 
+impl Prior {
+    /// The same knowledge for data in which genes may have other numbers, because others were set aside.
+    pub(crate) fn renumbered(&self, from: &Expression, to: &Expression) -> Result<Self> {
+        if from.genes() == to.genes() {
+            return Ok(self.clone());
+        }
+        let name = |gene: &usize| from.genes()[*gene].clone();
+        let names = |edges: &Vec<(usize, usize)>| edges.iter().map(|(from, to)| (name(from), name(to))).collect();
+        let by_name = Prior {
+            required: names(&self.required),
+            forbidden: names(&self.forbidden),
+            exogenous: self.exogenous.iter().map(name).collect(),
+            structure: self.structure.as_ref().map(names),
+        };
+        by_name.numbered(to)
+    }
+}
+
 impl Prior<String> {
     /// The same knowledge by the numbers that the genes have in `data`.
     pub fn numbered(&self, data: &Expression) -> Result<Prior> {

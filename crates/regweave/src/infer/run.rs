@@ -28,6 +28,9 @@ const FEWEST_SAMPLES: usize = 4;
 pub fn infer(method: &dyn Method, data: &Expression, request: &Request, context: &Context) -> Result<Network> {
     check_options(method, request, context)?;
     check_data(data, request)?;
+    let in_form = data.in_form(!method.is_linear(), context)?;
+    let request = &Request { priors: request.priors.renumbered(data, in_form)?, ..request.clone() };
+    let data = in_form;
     let (clipped, spiky) = prepare::clip_spikes(data);
     let data = if method.is_as_published() { data } else { &clipped };
 

@@ -50,7 +50,7 @@
 //!
 //! | stage | files |
 //! | --- | --- |
-//! | 1. Choose the samples and name the rows | `sheet.rs`, `naming.rs` |
+//! | 1. Choose the samples and name the rows | `start.rs`, `sheet.rs`, `naming.rs` |
 //! | 2. Decide what the values are | `zeros.rs` (does 0 mean missing?), `values.rs` |
 //! | 3. Plan the transforms, and estimate the scales | `plan.rs`, `scales.rs`, `offsets.rs` (bulk), `depth.rs` (cells) |
 //! | 4. Choose the genes, and read the covariates | `lists.rs`, `duplicates.rs`, `filters.rs`, `covariates.rs` |
@@ -94,6 +94,7 @@ mod screen;
 mod sheet;
 mod spikes;
 mod stages;
+mod start;
 mod structure;
 mod survey;
 mod transform;

@@ -153,7 +153,9 @@ pub struct Annotations {
     pub regulators: Option<Vec<String>>,
     /// Subjects, times, perturbations and covariates.
     pub sheet: Option<SampleSheet>,
-    /// Whether the method ranks or bins the values. Raw counts then get the correction that suits such methods.
+    /// Whether to prepare counts and cells in the form for methods that rank or bin, and not in that for linear ones.
+    /// [`infer`](crate::infer()) takes [the form that it needs](crate::data::Expression::in_form) either way, so this
+    /// only saves preparing twice.
     pub for_ranks: bool,
 }
 

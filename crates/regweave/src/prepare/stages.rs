@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use super::check::Check;
-use super::choices::Guard;
+use super::choices::{Guard, ValueKind};
 use super::options::{Annotations, Preparation};
 use super::pipeline::Pipeline;
 use super::profile::{Profile, Rows};
 use super::samples::{Given, SampleModel};
 use super::screen::recognise_screen;
+use super::start::Start;
 use super::transform::{Reader, Steps};
 use super::values::ValueModel;
 use super::work::{SetAside, Work};
-use super::{covariates, design, duplicates, filters, lists, naming, plan, sheet, zeros};
-use crate::data::{Design, Expression, Layout, Note, SampleSheet, Storage, Table, Values};
+use super::{covariates, design, duplicates, filters, lists, plan, sheet, zeros};
+use crate::data::{Design, Expression, Layout, Note, OtherForm, SampleSheet, Storage, Table, Values};
 use crate::options::Options;
 use crate::{Context, Result, bad_input, examples};
 
@@ -58,7 +59,27 @@ pub struct Prepared {
 /// ```
 pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Prepared> {
     options.validate()?;
-    let mut preparer = Preparer::start(table, annotations, options, context)?;
+    let start = Start::new(table, annotations, options)?;
+    let mut prepared = run_stages(start.clone(), annotations, options, context)?;
+
+    let has_two_forms = prepared.check.values == Some(ValueKind::Counts) || prepared.check.cells;
+    if has_two_forms {
+        let for_ranks = !annotations.for_ranks;
+        let annotations = Annotations { for_ranks, ..annotations.clone() };
+        let options = options.clone();
+        let seed = context.seed;
+        let prepare_anew = move |context: &Context| {
+            Ok(run_stages(start.clone(), &annotations, &options, &Context { seed, ..context.whole() })?.expression)
+        };
+        prepared.expression = prepared.expression.with_other_form(OtherForm::new(for_ranks, prepare_anew));
+    }
+    Ok(prepared)
+}
+
+/// Stages 2 to 8.
+fn run_stages(start: Start, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Prepared> {
+    let Start { work, sheet } = start;
+    let mut preparer = Preparer { annotations, options, context, sheet, work, check: Check::default() };
 
     // The values are judged by all rows, before any is filtered out.
     let values = preparer.judge_values()?;
@@ -111,38 +132,7 @@ struct EarlyDesign {
     sheet_with_guesses: Option<SampleSheet>,
 }
 
-impl<'a> Preparer<'a> {
-    /// Stage 1: keeps the samples that `--where` chooses, and makes a named gene of every row.
-    fn start(
-        table: Table,
-        annotations: &'a Annotations,
-        options: &'a Preparation,
-        context: &'a Context<'a>,
-    ) -> Result<Self> {
-        table.check_shape()?;
-        let Table { genes: names, ids, mut samples, mut values, sheet, mut notes } = table;
-        if names.is_empty() || samples.is_empty() {
-            bad_input!(
-                "the table has {} genes and {} samples, so there is nothing to work on",
-                names.len(),
-                samples.len()
-            );
-        }
-        let mut sheet = sheet::align(annotations.sheet.as_ref().or(sheet.as_ref()), &samples)?;
-        if !options.r#where.is_empty() {
-            let is_chosen = sheet::chosen(sheet.as_ref(), options, samples.len())?;
-            values = values.with_columns(&is_chosen);
-            sheet::keep_chosen(&mut samples, &is_chosen);
-            if let Some(sheet) = &mut sheet {
-                sheet::keep_chosen_rows(sheet, &is_chosen);
-            }
-            notes.push(Note::new(format!("`--where` keeps {} of {} samples", samples.len(), is_chosen.len())));
-        }
-        let genes = naming::name_rows(names, ids, annotations.names.as_deref())?;
-        let work = Work { values: Arc::new(values), samples, genes, set_aside: Vec::new(), notes };
-        Ok(Self { annotations, options, context, sheet, work, check: Check::default() })
-    }
-
+impl Preparer<'_> {
     /// Stage 2: turns the value that means missing into gaps, and decides what the others are.
     fn judge_values(&mut self) -> Result<JudgedValues> {
         let mut rows = Rows::new(&self.work);

@@ -20,6 +20,7 @@ pub struct SetAside {
 }
 
 /// The genes that are still in, and what has been done so far.
+#[derive(Clone)]
 pub(super) struct Work {
     /// The stored rows. Setting a gene aside leaves its row here.
     pub values: Arc<Values>,

@@ -1,8 +1,9 @@
 use rand::RngExt;
-use regweave::data::{Sparse, Table, Values};
+use regweave::data::{Sparse, Storage, Table, Values};
 use regweave::prepare::{Annotations, Prepared};
 
-use crate::common::*;
+use crate::common::*;use regweave::simulate::Simulation;
+
 
 fn repeated() -> Table {
     table("A B A", &[vec![1.0, 2.0, 3.0, f64::NAN], vec![1.0, 0.0, 1.0, 0.5], vec![3.0, 8.0, 1.0, 4.0]])
@@ -244,4 +245,46 @@ fn excluded_genes_are_set_aside_by_name_or_beginning() {
     let excluding = |list| Annotations { excluded: Some(words(list)), ..Default::default() };
     assert_eq!(prepared_with(table.clone(), &excluding("RPL* MT-* TP5"), "").genes(), ["MTOR", "TP53"]);
     assert!(attempt(table, &excluding("tp53"), "").unwrap().notes.summary().contains("differ in letter case"));
+}
+
+#[test]
+fn each_method_gets_its_form_of_counts_whichever_was_prepared() {
+    let simulation = with_options::<Simulation>("--genes=120 --samples=200 --kind=counts");
+    let counts = simulation.run(&Default::default()).unwrap().table;
+    let [linear, for_ranks] = [false, true]
+        .map(|for_ranks| prepared_with(counts.clone(), &Annotations { for_ranks, ..Default::default() }, ""));
+    for (method, right, wrong) in [("aracne", &for_ranks, &linear), ("spca", &linear, &for_ranks)] {
+        let expected = own(method, &right.clone().in_this_form_only()).edges;
+        assert_eq!(own(method, wrong).edges, expected, "{method}");
+        assert_ne!(own(method, &wrong.clone().in_this_form_only()).edges, expected, "{method}");
+    }
+}
+
+#[test]
+fn large_sparse_input_stays_sparse_and_gives_the_network_of_its_dense_twin() {
+    // Just over 20 million values. Genes 2k and 2k + 1 of the first 20 share a programme.
+    let (n_genes, n_cells) = (420, 50_000);
+    let mut draw = Draw::new(11);
+    let depths: Vec<f64> = draw.normals(n_cells).iter().map(|z| 0.04 * (0.4 * z).exp()).collect();
+    let programmes: Vec<Vec<f64>> = (0..PAIRS).map(|_| draw.normals(n_cells)).collect();
+    let mut entries = Vec::new();
+    for gene in 0..n_genes {
+        for (cell, uniform) in draw.uniforms(n_cells).into_iter().enumerate() {
+            let level = depths[cell] * programmes.get(gene / 2).map_or(1.0, |programme| programme[cell].exp());
+            if uniform < level {
+                entries.push((gene as u32, cell as u32, 1.0 + draw.poisson(level)));
+            }
+        }
+    }
+    let sparse = Values::Sparse(Sparse::from_entries(entries.iter().copied(), n_genes, n_cells));
+    let dense = Values::Dense(sparse.clone().into_dense());
+    let [lazy, held] = [sparse, dense].map(|values| {
+        let genes = (0..n_genes).map(|gene| format!("{gene:04}")).collect();
+        prepared(Table::new(genes, Table::numbered("S", n_cells), values).unwrap())
+    });
+    assert_eq!((lazy.storage(), held.storage()), (Storage::Sparse, Storage::Dense));
+    assert_eq!(lazy.gene(7), held.gene(7));
+    let network = own("spca", &lazy);
+    assert_eq!(kept_pairs(&network), (0..PAIRS).map(|pair| (2 * pair, 2 * pair + 1)).collect());
+    assert_eq!(network.edges, own("spca", &held).edges);
 }
