@@ -9,6 +9,8 @@ pub(crate) mod lagged;
 mod matrix;
 pub(crate) mod pairs;
 mod rough;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

@@ -13,13 +13,9 @@ pub(super) enum Rough {
 impl Rough {
     pub fn new(values: &[f64], width: usize) -> Self {
         #[cfg(target_arch = "x86_64")]
-        if let Some(simd) = pulp::x86::V3::try_new() {
+        if let Some(simd) = crate::simd::avx2() {
             return Self::Integers(integers::Panels::new(simd, values, width));
         }
-        Self::floats(values, width)
-    }
-
-    fn floats(values: &[f64], width: usize) -> Self {
         Self::Floats(values.iter().map(|&value| value as f32).collect(), width)
     }
 
@@ -142,7 +138,8 @@ fn rough_products_stay_within_their_bound() {
         values.copy_within(5 * width..6 * width, 20 * width);
         values.chunks_mut(width).for_each(crate::stats::normalise);
         let gene = |at: usize| &values[at * width..][..width];
-        for rough in [Rough::new(&values, width), Rough::floats(&values, width)] {
+        crate::simd::at_every_level(|| {
+            let rough = Rough::new(&values, width);
             for (rows, columns) in [(0..45, 0..45), (3..22, 9..41), (17..18, 19..20)] {
                 let mut out = vec![f32::NAN; rows.len() * columns.len()];
                 let error = rough.tile(rows.clone(), columns.clone(), &mut out);
@@ -153,6 +150,6 @@ fn rough_products_stay_within_their_bound() {
                     }
                 }
             }
-        }
+        });
     }
 }

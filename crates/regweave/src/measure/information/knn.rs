@@ -15,7 +15,7 @@ use super::triplets::Triplets;
 use crate::context::blocks;
 use crate::data::Expression;
 use crate::measure::{PairMatrix, PairMeasure, Scale};
-use crate::{Context, Result, bad_input, random, stats};
+use crate::{Context, Result, bad_input, random, simd, stats};
 
 pub(super) const MOST_NEIGHBOURS: usize = 32;
 /// Distances that differ by less than this are equal on paper.
@@ -247,7 +247,7 @@ impl PairMeasure for Neighbours {
     }
 
     fn pair(&self, a: usize, b: usize) -> f64 {
-        pulp::Arch::new().dispatch(Estimate(self, [a, b], None))
+        simd::with_vectors(Estimate(self, [a, b], None))
     }
 }
 
@@ -267,7 +267,7 @@ impl Triplets for NeighbourTriplets {
 
     fn synergies(&self, x: usize, y: usize, others: Range<usize>, out: &mut [f64]) {
         for (z, out) in others.zip(out) {
-            *out = pulp::Arch::new().dispatch(Estimate(&self.0, [x, y], Some(z))) - self.1.get(x, y);
+            *out = simd::with_vectors(Estimate(&self.0, [x, y], Some(z))) - self.1.get(x, y);
         }
     }
 }
@@ -278,8 +278,7 @@ fn the_width_of_the_vectors_changes_nothing() {
     for (neighbours, kraskov, given) in [(3, 1, None), (3, 2, None), (20, 2, None), (3, 1, Some(7))] {
         let all = Neighbours::new(&data, &Tuning { neighbours, kraskov, ..Tuning::default() }, 1).unwrap();
         for gene in 1..7 {
-            let estimate = || Estimate(&all, [0, gene], given);
-            assert_eq!(pulp::Arch::new().dispatch(estimate()), estimate().with_simd(pulp::Scalar::new()));
+            simd::assert_same_at_every_level("the estimate", || simd::with_vectors(Estimate(&all, [0, gene], given)));
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::methods::{Method, Task};
 use crate::options::Options;
 use crate::random::{self, Stream};
 use crate::top::Top;
-use crate::{Context, Result, stats};
+use crate::{Context, Result, simd, stats};
 
 const LANES: usize = 16;
 const LANE_NUMBERS: [u32; LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
@@ -248,7 +248,7 @@ impl Grower {
 
     /// Each regulator's share of the variance of `target` that the trees explain.
     pub fn importances(&self, data: &Expression, target: usize, context: &Context) -> Vec<f64> {
-        pulp::Arch::new().dispatch(Trees(self, data, target, context))
+        simd::with_vectors(Trees(self, data, target, context))
     }
 
     #[inline(always)]

@@ -1,38 +1,6 @@
-//! Vector instructions, chosen at run time. Kernels are plain loops that the compiler vectorises inside
-//! [`vectorised`]; whatever they call must be `#[inline(always)]` to be compiled for the same instructions.
+//! Small kernels over slices. Only [`dot`] chooses its own instructions; the others take those of their caller.
 
-#[cfg(target_arch = "x86_64")]
-pulp::simd_type! {
-    /// AVX-512 with the vector population count, which pulp's own levels leave out.
-    struct Popcount512 {
-        popcnt: "popcnt", avx: "avx", avx2: "avx2", bmi1: "bmi1", bmi2: "bmi2", fma: "fma", lzcnt: "lzcnt",
-        avx512f: "avx512f", avx512bw: "avx512bw", avx512dq: "avx512dq", avx512vl: "avx512vl",
-        avx512vpopcntdq: "avx512vpopcntdq",
-    }
-}
-
-/// Runs `kernel`, compiled for the widest vector instructions that this processor has.
-#[inline(always)]
-pub(crate) fn dispatch<T>(kernel: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    {
-        if let Some(level) = Popcount512::try_new() {
-            return level.vectorize(kernel);
-        }
-        if let Some(level) = pulp::x86::V3::try_new() {
-            return level.vectorize(kernel);
-        }
-    }
-    kernel()
-}
-
-/// Evaluates an expression under [`dispatch`].
-macro_rules! vectorised {
-    ($($kernel:tt)*) => {
-        $crate::simd::dispatch(#[inline(always)] || { $($kernel)* })
-    };
-}
-pub(crate) use vectorised;
+use super::level::vectorised;
 
 const LANES: usize = 16;
 
@@ -176,24 +144,67 @@ pub(crate) fn count_common(a: &[u64], b: &[u64]) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::simd::at_every_level;
+
+    /// Small whole numbers, so that every order of adding them gives the same sum.
+    fn whole_numbers(length: u32) -> Vec<f64> {
+        (0..length).map(|i| f64::from(i * 37 % 23)).collect()
+    }
 
     #[test]
     fn ln_matches_the_standard_library() {
-        for step in -4000..4000 {
-            for x in [1.01f64.powi(step), 1.0 + f64::from(step) * 1e-9] {
-                assert!((ln(x) - x.ln()).abs() <= 1e-15 * x.ln().abs(), "ln({x})");
+        let values: Vec<f64> =
+            (-4000..4000).flat_map(|step| [1.01f64.powi(step), 1.0 + f64::from(step) * 1e-9]).collect();
+        at_every_level(|| {
+            let mut logarithms = values.clone();
+            vectorised!(for value in &mut logarithms {
+                *value = ln(*value);
+            });
+            for (x, found) in values.iter().zip(logarithms) {
+                assert!((found - x.ln()).abs() <= 1e-15 * x.ln().abs(), "ln({x})");
             }
-        }
+        });
     }
 
     #[test]
     fn reductions_match_plain_loops_at_every_length() {
-        for length in 1..70 {
-            let values: Vec<f64> = (0..length).map(|i| f64::from(i * 37 % 23)).collect();
-            assert_eq!(sum(&values), values.iter().sum::<f64>());
-            assert_eq!(dot(&values, &values), values.iter().map(|v| v * v).sum::<f64>());
-            let best = values.iter().copied().fold(0.0, f64::max);
-            assert_eq!(argmax(&values), values.iter().position(|&v| v == best).map(|at| (at, best)));
-        }
+        at_every_level(|| {
+            for length in 1..70 {
+                let values = whole_numbers(length);
+                assert_eq!(vectorised!(sum(&values)), values.iter().sum::<f64>());
+                assert_eq!(dot(&values, &values), values.iter().map(|v| v * v).sum::<f64>());
+
+                let signs: Vec<f64> = values.iter().map(|value| value - 9.0).collect();
+                let expected: f64 = values.iter().filter(|&&value| value > 9.0).sum();
+                assert_eq!(vectorised!(sum_where_positive(&values, &signs)), expected);
+
+                let best = values.iter().copied().fold(0.0, f64::max);
+                assert_eq!(vectorised!(range(&signs)), (-9.0, best - 9.0));
+                assert_eq!(vectorised!(argmax(&values)), values.iter().position(|&v| v == best).map(|at| (at, best)));
+            }
+        });
+    }
+
+    #[test]
+    fn the_other_kernels_match_plain_loops_at_every_length() {
+        at_every_level(|| {
+            for length in 0..70 {
+                let values = whole_numbers(length);
+                let mut found = Vec::new();
+                vectorised!(for position in positions_from(&values, 15.0) {
+                    found.push(position);
+                });
+                assert_eq!(found, (0..values.len()).filter(|&at| values[at] >= 15.0).collect::<Vec<_>>());
+
+                let mut scaled = values.clone();
+                vectorised!(add_scaled(&mut scaled, 2.0, &values));
+                assert_eq!(scaled, values.iter().map(|value| 3.0 * value).collect::<Vec<_>>());
+
+                let a: Vec<u64> = values.iter().map(|value| value.sqrt().to_bits()).collect();
+                let b: Vec<u64> = values.iter().map(|value| value.cbrt().to_bits()).collect();
+                let is_common = |bit: &usize| (a[bit / 64] & b[bit / 64]) >> (bit % 64) & 1 == 1;
+                assert_eq!(vectorised!(count_common(&a, &b)), (0..64 * a.len()).filter(is_common).count() as u64);
+            }
+        });
     }
 }
