@@ -1,10 +1,18 @@
 //! Dense linear algebra on row-major slices. Everything here runs on one thread, so results do not depend on threads.
 
-use faer::linalg::solvers::DenseSolveCore;
+use faer::linalg::solvers::{DenseSolveCore, Llt};
 use faer::{Accum, MatMut, MatRef, Par, Side};
 
+use crate::context::blocks;
 use crate::simd::{add_scaled, dot, vectorised};
 
+/// Copying across the diagonal walks down columns. With a strip of this many rows at a time, each row's cache line is
+/// still there for the next column.
+const MIRRORED_ROWS: usize = 32;
+/// The same for transposing.
+const TRANSPOSED_ROWS: usize = 16;
+
+/// `values` as a matrix with rows of length `width`.
 pub(crate) fn view<T>(values: &[T], width: usize) -> MatRef<'_, T> {
     MatRef::from_row_major_slice(values, values.len() / width.max(1), width)
 }
@@ -25,6 +33,7 @@ pub(crate) fn gram(a: MatRef<f64>) -> Vec<f64> {
     use faer::linalg::matmul::triangular::{BlockStructure::*, matmul};
     let size = a.nrows();
     let mut out = vec![0.0; size * size];
+    // The lower triangle by columns is the upper one by rows.
     let target = MatMut::from_column_major_slice_mut(&mut out, size, size);
     matmul(target, TriangularLower, Accum::Replace, a, Rectangular, a.transpose(), Rectangular, 1.0, Par::Seq);
     mirror(&mut out, size, size);
@@ -33,7 +42,7 @@ pub(crate) fn gram(a: MatRef<f64>) -> Vec<f64> {
 
 /// Copies the upper triangle of the leading `size` columns onto the lower one.
 pub(crate) fn mirror(values: &mut [f64], size: usize, width: usize) {
-    for rows in crate::context::blocks(0..size, 32) {
+    for rows in blocks(0..size, MIRRORED_ROWS) {
         for column in 0..rows.end {
             for row in rows.start.max(column + 1)..rows.end {
                 values[row * width + column] = values[column * width + row];
@@ -42,10 +51,11 @@ pub(crate) fn mirror(values: &mut [f64], size: usize, width: usize) {
     }
 }
 
+/// The columns of a matrix with rows of length `width`, as rows.
 pub(crate) fn transposed<T: Copy + Default>(values: &[T], width: usize) -> Vec<T> {
     let height = values.len() / width.max(1);
     let mut out = vec![T::default(); values.len()];
-    for rows in crate::context::blocks(0..height, 16) {
+    for rows in blocks(0..height, TRANSPOSED_ROWS) {
         for column in 0..width {
             for row in rows.clone() {
                 out[column * height + row] = values[row * width + column];
@@ -60,36 +70,44 @@ fn to_rows(matrix: MatRef<f64>) -> Vec<f64> {
 }
 
 /// The Cholesky factorisation `L L'` of a positive definite matrix.
-pub(crate) struct Cholesky(faer::linalg::solvers::Llt<f64>);
+pub(crate) struct Cholesky {
+    factors: Llt<f64>,
+}
 
 impl Cholesky {
+    /// `None` if the symmetric `matrix` is not positive definite.
     pub fn new(matrix: &[f64], size: usize) -> Option<Self> {
-        view(matrix, size).transpose().llt(Side::Lower).ok().map(Self)
+        let factors = view(matrix, size).transpose().llt(Side::Lower).ok()?;
+        Some(Self { factors })
     }
 
     pub fn inverse(&self) -> Vec<f64> {
-        to_rows(self.0.inverse().transpose())
+        to_rows(self.factors.inverse().transpose())
     }
 
     pub fn ln_determinant(&self) -> f64 {
-        self.0.L().diagonal().column_vector().iter().map(|pivot| 2.0 * pivot.ln()).sum()
+        self.factors.L().diagonal().column_vector().iter().map(|pivot| 2.0 * pivot.ln()).sum()
     }
 
     /// Replaces each row `v` of `rows` by `L⁻¹ v`.
     pub fn whiten(&self, rows: &mut [f64]) {
-        let size = self.0.L().nrows();
+        let size = self.factors.L().nrows();
         let columns = MatMut::from_column_major_slice_mut(rows, size, rows.len() / size);
-        faer::linalg::triangular_solve::solve_lower_triangular_in_place(self.0.L(), columns, Par::Seq);
+        faer::linalg::triangular_solve::solve_lower_triangular_in_place(self.factors.L(), columns, Par::Seq);
     }
 }
 
 /// Whether the powers of a square matrix fail to vanish: whether its spectral radius is about 1 or more.
 pub(crate) fn grows(mut matrix: Vec<f64>, size: usize) -> bool {
-    for _ in 0..24 {
+    // The power is then 2^24, or 17 million. A radius below 1 - 1e-6 leaves less than 1e-7 of it.
+    const SQUARINGS: usize = 24;
+    // Far above that, and far below what a radius of 1 leaves. An overflow to NaN does not count as vanished either.
+    const VANISHED: f64 = 1e-3;
+    for _ in 0..SQUARINGS {
         let power = matrix.clone();
         multiply(&mut matrix, view(&power, size), view(&power, size));
     }
-    !matrix.iter().all(|value| value.abs() < 1e-3)
+    !matrix.iter().all(|value| value.abs() < VANISHED)
 }
 
 /// The inverse and the determinant of a square matrix.
@@ -102,7 +120,9 @@ pub(crate) fn invert(matrix: &[f64], size: usize) -> (Vec<f64>, f64) {
 /// The eigenvalues of a symmetric matrix, largest first, and its eigenvectors as rows.
 pub(crate) fn eigen(matrix: &[f64], size: usize) -> Option<(Vec<f64>, Vec<f64>)> {
     let found = view(matrix, size).self_adjoint_eigen(Side::Lower).ok()?;
-    Some((found.S().column_vector().iter().rev().copied().collect(), to_rows(found.U().transpose().reverse_rows())))
+    let values = found.S().column_vector().iter().rev().copied().collect();
+    let vectors = to_rows(found.U().transpose().reverse_rows());
+    Some((values, vectors))
 }
 
 /// Removes from `vector` its part along each of the orthonormal rows of `basis`.
@@ -126,19 +146,23 @@ pub(crate) fn fitted_exactly(basis: &[f64], length: usize) -> Vec<usize> {
 pub(crate) fn freedom(basis: &[f64], length: usize) -> Vec<f64> {
     let mut freedom = vec![1.0; length];
     for direction in basis.chunks_exact(length) {
-        freedom.iter_mut().zip(direction).for_each(|(left, along)| *left -= along * along);
+        for (left, along) in freedom.iter_mut().zip(direction) {
+            *left -= along * along;
+        }
     }
     freedom
 }
 
 /// Adds to the orthonormal rows of `basis` the part of `vector` that they do not span, if there is any.
 pub(crate) fn extend_basis(basis: &mut Vec<f64>, mut vector: Vec<f64>) {
+    // A part shorter than 1e-10 of the vector is taken for rounding error. The lengths are compared squared.
+    const LEAST_SHARE: f64 = 1e-20;
     let before = dot(&vector, &vector);
     // Twice, because one projection leaves rounding errors along the basis.
     project_out(&mut vector, basis);
     project_out(&mut vector, basis);
     let after = dot(&vector, &vector);
-    if after > 1e-20 * before {
+    if after > LEAST_SHARE * before {
         basis.extend(vector.iter().map(|value| value / after.sqrt()));
     }
 }

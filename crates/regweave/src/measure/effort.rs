@@ -6,7 +6,8 @@
 pub(crate) struct Effort {
     /// A large job may draw this many per test.
     per_test: f64,
-    /// A small one may draw more, until the draws times the samples reach this.
+    /// A small one may draw more, until the draws times the samples reach this. It trades the precision of small
+    /// p-values against time, so it is lower for statistics that cost more per sample.
     allowance: f64,
 }
 
@@ -22,7 +23,9 @@ impl Effort {
     pub fn most_draws(self, tests: f64, n_samples: usize) -> f64 {
         // With this many, three draws are expected beyond the level of a lone discovery at 1%.
         const AMPLE_PER_TEST: f64 = 300.0;
-        (self.per_test * tests).max((AMPLE_PER_TEST * tests).min(self.allowed_draws(n_samples)))
+        let for_large_job = self.per_test * tests;
+        let for_small_job = (AMPLE_PER_TEST * tests).min(self.allowed_draws(n_samples));
+        for_large_job.max(for_small_job)
     }
 
     /// The draws that a job of any size may make.

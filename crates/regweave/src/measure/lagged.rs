@@ -1,17 +1,24 @@
 //! The correlation of one gene with another's next time point, given that other gene's own past.
+//!
+//! This is a first-order partial correlation over the steps of all series, as in Granger's test with one lag. A tile
+//! costs two matrix products.
 
 use std::ops::Range;
 
-use super::{Correlation, PairMeasure, Scale, Statistic, Vectors};
+use super::{Correlation, Effort, PairMeasure, Scale, Statistic, Vectors};
 use crate::data::{Design, Expression};
-use crate::measure::Effort;
 use crate::simd::dot;
 use crate::{Context, Result, linalg};
+
+/// If the target's past leaves less than this of the two variances (multiplied), what remains is rounding error.
+const LEAST_UNEXPLAINED: f64 = 1e-10;
 
 /// The steps from each time point to the next one in its series. Replicates of a time point are averaged.
 #[derive(Default)]
 pub(crate) struct Steps {
+    /// Per step, the samples at its start.
     from: Vec<Vec<usize>>,
+    /// Per step, the samples at its end.
     to: Vec<Vec<usize>>,
 }
 
@@ -45,7 +52,8 @@ impl Statistic for Steps {
     }
 }
 
-/// As a [`PairMeasure`], which a null needs, it goes from the lower gene to the higher.
+/// The lagged correlations. They are not symmetric: where they serve a null as a [`PairMeasure`], each pair is read from
+/// the lower gene to the higher.
 pub(crate) struct Lagged {
     /// Each gene's unit vector at the start of the steps.
     pub past: Vectors,
@@ -58,8 +66,8 @@ pub(crate) struct Lagged {
 /// The partial correlation of a source's past with a target's next value, from their correlation `ahead`, that of
 /// their pasts, and that of the target with its own past.
 fn partial(ahead: f64, pasts: f64, memory: f64) -> f64 {
-    let left = (1.0 - pasts * pasts) * (1.0 - memory * memory);
-    if left > 1e-10 { ((ahead - pasts * memory) / left.sqrt()).clamp(-1.0, 1.0) } else { 0.0 }
+    let unexplained = (1.0 - pasts * pasts) * (1.0 - memory * memory);
+    if unexplained > LEAST_UNEXPLAINED { ((ahead - pasts * memory) / unexplained.sqrt()).clamp(-1.0, 1.0) } else { 0.0 }
 }
 
 impl Lagged {
@@ -67,7 +75,8 @@ impl Lagged {
         let vectors = |points: &[Vec<usize>]| {
             Vectors::of(&data.resampled(points.to_vec(), Design::default()), Correlation::Pearson, context)
         };
-        let (past, next) = (vectors(&steps.from)?, vectors(&steps.to)?);
+        let past = vectors(&steps.from)?;
+        let next = vectors(&steps.to)?;
         let memories = (0..data.n_genes()).map(|gene| dot(past.gene(gene), next.gene(gene))).collect();
         Ok(Self { past, next, memories })
     }
@@ -89,16 +98,19 @@ impl PairMeasure for Lagged {
     /// From any `source` to any `target`.
     fn pair(&self, source: usize, target: usize) -> f64 {
         let past = self.past.gene(source);
-        partial(dot(past, self.next.gene(target)), dot(past, self.past.gene(target)), self.memories[target])
+        let ahead = dot(past, self.next.gene(target));
+        let pasts = dot(past, self.past.gene(target));
+        partial(ahead, pasts, self.memories[target])
     }
 
     /// Every entry is right, whichever gene is the lower.
     fn tile(&self, sources: Range<usize>, targets: Range<usize>, out: &mut [f64]) {
-        let n_steps = self.past.gene(0).len();
+        let n_steps = self.past.width();
         let mut pasts = vec![0.0; out.len()];
         linalg::dot_rows(&mut pasts, self.past.genes(sources.clone()), self.past.genes(targets.clone()), n_steps);
         linalg::dot_rows(out, self.past.genes(sources), self.next.genes(targets.clone()), n_steps);
-        for ((value, pasts), &memory) in out.iter_mut().zip(pasts).zip(self.memories[targets].iter().cycle()) {
+        let memories = self.memories[targets].iter().cycle();
+        for ((value, pasts), &memory) in out.iter_mut().zip(pasts).zip(memories) {
             *value = partial(*value, pasts, memory);
         }
     }

@@ -1,8 +1,11 @@
+//! The values of a measure, stored for all pairs that touch a regulator. Memory grows with regulators times genes.
+
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::pairs::{FEWER_GENES, Pairs};
-use super::{Mapped, PairMeasure, Scale};
+use super::pair_measure::{Mapped, PairMeasure};
+use super::pairs::{FEWER_GENES, Pairs, Tile};
+use super::scale::Scale;
 use crate::{Context, Result, bad_input, linalg};
 
 /// The stored values of a measure between the first genes (the regulators, or all of them) and all genes.
@@ -22,16 +25,15 @@ impl PairMatrix {
         Ok(Self::from_rows(values, n_genes, scale))
     }
 
+    /// The first rows of a symmetric matrix, unchecked.
     pub(crate) fn from_rows(values: Vec<f64>, n_genes: usize, scale: Scale) -> Self {
         Self { values, n_genes, scale }
     }
 
+    /// Refuses a matrix of this shape if it is past the limit on memory.
     pub(crate) fn check_room(rows: usize, n_genes: usize, context: &Context) -> Result<()> {
-        context.check_memory(
-            8.0 * rows as f64 * n_genes as f64,
-            &format!("a matrix of {rows} x {n_genes} genes"),
-            FEWER_GENES,
-        )
+        let bytes = size_of::<f64>() as f64 * rows as f64 * n_genes as f64;
+        context.check_memory(bytes, &format!("a matrix of {rows} x {n_genes} genes"), FEWER_GENES)
     }
 
     /// Measures the first `rows` genes against all. The diagonal is 1 for correlations and 0 for information.
@@ -39,18 +41,16 @@ impl PairMatrix {
         let n_genes = measure.n_genes();
         Self::check_room(rows, n_genes, context)?;
         let mut values = vec![0.0; rows * n_genes];
-        let slots: Vec<Mutex<&mut [f64]>> = values.chunks_mut(n_genes).map(Mutex::new).collect();
-        Pairs::new(measure, rows).fold(
-            context,
-            || (),
-            |(), tile, values| {
-                tile.each_row(values, |row| {
-                    let mut slot = slots[row.gene].lock().expect("no worker panics while copying");
-                    slot[row.first..][..row.values.len()].copy_from_slice(row.values);
-                });
-            },
-        )?;
-        drop(slots);
+        // Tiles that lie side by side write to the same rows.
+        let locked_rows: Vec<Mutex<&mut [f64]>> = values.chunks_mut(n_genes).map(Mutex::new).collect();
+        let store = |(): &mut (), tile: &Tile, values: &mut [f64]| {
+            tile.each_row(values, |row| {
+                let mut stored = locked_rows[row.gene].lock().expect("no worker panics while copying");
+                stored[row.first..][..row.values.len()].copy_from_slice(row.values);
+            });
+        };
+        Pairs::new(measure, rows).fold(context, || (), store)?;
+        drop(locked_rows);
         Ok(Self::from_upper(values, n_genes, measure.scale()))
     }
 
@@ -63,7 +63,10 @@ impl PairMatrix {
     pub(crate) fn from_upper(mut values: Vec<f64>, n_genes: usize, scale: Scale) -> Self {
         let rows = values.len() / n_genes;
         linalg::mirror(&mut values, rows, n_genes);
-        (0..rows).for_each(|gene| values[gene * n_genes + gene] = f64::from(scale == Scale::Correlation));
+        let diagonal = if scale == Scale::Correlation { 1.0 } else { 0.0 };
+        for gene in 0..rows {
+            values[gene * n_genes + gene] = diagonal;
+        }
         Self { values, n_genes, scale }
     }
 
@@ -81,7 +84,11 @@ impl PairMatrix {
     /// The value of two genes, one of which must have a row.
     #[inline(always)]
     pub fn get(&self, a: usize, b: usize) -> f64 {
-        self.values.get(a * self.n_genes + b).copied().unwrap_or_else(|| self.values[b * self.n_genes + a])
+        match self.values.get(a * self.n_genes + b) {
+            Some(&value) => value,
+            // `a` has no row, so `b` has one.
+            None => self.values[b * self.n_genes + a],
+        }
     }
 
     /// The values of any gene with the genes that have a row.

@@ -2,16 +2,19 @@
 
 use super::level::vectorised;
 
+/// Reductions keep this many running results: two AVX-512 vectors, or four of AVX2, so that one addition need not wait
+/// for the last. The number is the same at every level, and so is the rounding.
 const LANES: usize = 16;
 
 /// Combines `term(a[i], b[i])` over all `i`, in an order that is the same on every processor.
 #[inline(always)]
 fn reduce(a: &[f64], b: &[f64], start: f64, term: impl Fn(f64, f64) -> f64, join: impl Fn(f64, f64) -> f64) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let (a_chunks, a_rest) = a.as_chunks::<LANES>();
+    let (b_chunks, b_rest) = b.as_chunks::<LANES>();
     let mut result = start;
-    if !a.is_empty() {
+    if !a_chunks.is_empty() {
         let mut lanes = [start; LANES];
-        for (a, b) in a.iter().zip(b) {
+        for (a, b) in a_chunks.iter().zip(b_chunks) {
             for lane in 0..LANES {
                 lanes[lane] = join(lanes[lane], term(a[lane], b[lane]));
             }
@@ -52,7 +55,8 @@ pub(crate) fn max(values: &[f64]) -> f64 {
 /// The smallest and the largest value that is not NaN.
 #[inline(always)]
 pub(crate) fn range(values: &[f64]) -> (f64, f64) {
-    (reduce(values, values, f64::INFINITY, |a, _| a, |a, b| if b < a { b } else { a }), max(values))
+    let min = reduce(values, values, f64::INFINITY, |a, _| a, |a, b| if b < a { b } else { a });
+    (min, max(values))
 }
 
 /// The position of the first largest value, with that value.
@@ -60,7 +64,9 @@ pub(crate) fn range(values: &[f64]) -> (f64, f64) {
 pub(crate) fn argmax(values: &[f64]) -> Option<(usize, f64)> {
     let best = max(values);
     let mut start = 0;
-    for chunk in values.as_chunks::<LANES>().0 {
+    let (chunks, _) = values.as_chunks::<LANES>();
+    for chunk in chunks {
+        // Unlike `any`, this has no branch for each value, so it vectorises.
         if chunk.iter().fold(false, |found, &value| found | (value == best)) {
             break;
         }
@@ -79,8 +85,9 @@ pub(crate) fn positions_from(values: &[f64], floor: f64) -> Positions<'_> {
 pub(crate) struct Positions<'a> {
     values: &'a [f64],
     floor: f64,
-    /// Where the next chunk starts, and the hits in the one before it that were not yet handed out.
+    /// Where the next chunk starts.
     next: usize,
+    /// A bit for each hit in the chunk before it that was not yet handed out.
     found: u32,
 }
 
@@ -91,6 +98,7 @@ impl Iterator for Positions<'_> {
     fn next(&mut self) -> Option<usize> {
         while self.found == 0 {
             let rest = self.values.get(self.next..)?;
+            // The same loop twice: the first has a length that the compiler knows, and vectorises.
             if let Some(chunk) = rest.first_chunk::<LANES>() {
                 for (lane, &value) in chunk.iter().enumerate() {
                     self.found |= u32::from(value >= self.floor) << lane;
@@ -117,18 +125,29 @@ pub(crate) fn add_scaled(out: &mut [f64], factor: f64, values: &[f64]) {
 }
 
 /// The natural logarithm of a positive normal number, to about 2 units in the last place, in a form that vectorises.
+///
+/// Write `x = 2^exponent m` with `m` from √½ up to √2, and let `s = (m - 1) / (m + 1)`. Then
+/// `ln m = 2 atanh s = 2s + 2s³/3 + 2s⁵/5 + ...`. As `|s|` is below 0.172, ten terms are enough.
 #[inline(always)]
 pub(crate) fn ln(x: f64) -> f64 {
-    const LOW: u64 = std::f64::consts::FRAC_1_SQRT_2.to_bits();
+    const ROOT_OF_HALF: u64 = std::f64::consts::FRAC_1_SQRT_2.to_bits();
     const ONE: u64 = 1f64.to_bits();
-    const INTEGERS: f64 = (1u64 << 52) as f64;
-    // x = 2^exponent * m with m in [sqrt(1/2), sqrt(2)), and ln m = 2 atanh((m - 1) / (m + 1)).
-    let shifted = x.to_bits().wrapping_add(ONE - LOW);
-    let exponent = f64::from_bits(INTEGERS.to_bits() | (shifted >> 52)) - (INTEGERS + 1023.0);
-    let m = f64::from_bits((shifted & ((1 << 52) - 1)) + LOW);
+    const FRACTION_BITS: u32 = 52;
+    const EXPONENT_BIAS: f64 = 1023.0;
+    // The lowest bits of a float of this size count whole numbers. That converts an integer without the instruction for
+    // it, which AVX2 lacks.
+    const WHOLE: f64 = (1u64 << FRACTION_BITS) as f64;
+
+    // This shift makes the exponent step up at √2 and not at 2.
+    let shifted = x.to_bits().wrapping_add(ONE - ROOT_OF_HALF);
+    let exponent = f64::from_bits(WHOLE.to_bits() | (shifted >> FRACTION_BITS)) - (WHOLE + EXPONENT_BIAS);
+    let m = f64::from_bits((shifted & ((1 << FRACTION_BITS) - 1)) + ROOT_OF_HALF);
+
+    // The series in z = s², grouped so that its parts are computed side by side (Estrin's scheme).
     let s = (m - 1.0) / (m + 1.0);
     let z = s * s;
-    let (z2, z4) = (z * z, (z * z) * (z * z));
+    let z2 = z * z;
+    let z4 = z2 * z2;
     let low = (2.0 / 3.0 + z * (2.0 / 5.0)) + z2 * (2.0 / 7.0 + z * (2.0 / 9.0));
     let high = (2.0 / 11.0 + z * (2.0 / 13.0)) + z2 * (2.0 / 15.0 + z * (2.0 / 17.0));
     let series = low + z4 * (high + z4 * (2.0 / 19.0));

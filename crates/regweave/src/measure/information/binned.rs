@@ -1,78 +1,32 @@
-//! Information from counts in bins. The samples are sorted into the cells of the given genes, and each cell's samples
-//! are counted for a vector of other genes at once; with very many bins, a histogram is filled instead.
+//! Information from counts in bins: `I(x; y) = H(x) + H(y) - H(x, y)`.
+//!
+//! With counts `c` that add up to `n`, the plug-in entropy is `(n ln n - Σ c ln c) / n`. Miller and Madow add
+//! `(m - 1) / 2n` for `m` occupied cells, which is the same as taking ½ off each term. So both come from a table of terms.
+//!
+//! The samples are sorted into the cells of the given genes, and each cell's samples are counted for many other genes at
+//! once (`counting.rs`). With very many bins, or for the shrinkage entropy, a histogram is filled instead.
 
 use std::ops::Range;
 
-use super::Bins;
+use super::counting::{Groups, HELD_COUNTS, LANES, add_terms};
+use super::entropy::entropy_of_shares;
+use super::options::{Bins, Entropy};
 use super::triplets::Entropies;
 use crate::context::blocks;
 use crate::data::Expression;
 use crate::measure::{PairMeasure, Scale};
-use crate::options::Choice;
 use crate::simd::vectorised;
-use crate::stats;
 
-/// How a gene's values are cut into bins. Equal values always share a bin.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
-pub enum Binning {
-    /// The same number of samples in each bin
-    Frequency,
-    /// Bins of the same width
-    Width,
-}
-
-/// How counts become an entropy.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Choice)]
-pub enum Entropy {
-    /// The entropy of the observed shares
-    #[choice(alias = "plug-in", alias = "empirical")]
-    Plugin,
-    /// The same with Miller and Madow's correction of its bias
-    #[choice(alias = "mm")]
-    MillerMadow,
-    /// Shares shrunk towards equal ones (Hausser and Strimmer 2009)
-    Shrinkage,
-}
-
-/// Genes are counted against this many others at once.
-const LANES: usize = 32;
-/// The counts that are held at a time, for each of them.
-const ROWS: usize = 64;
-/// Sums of `c ln c` are whole multiples of the inverse of this, so tables with the same counts tie exactly.
+/// Terms are stored as whole multiples of the inverse of this, so tables with the same counts tie exactly, in whatever
+/// order they are added. `n ln n` then fits 63 bits up to 30 million samples.
 const UNIT: f64 = (1u64 << 34) as f64;
 
-impl Bins {
-    /// The number of bins for tables of `genes` genes.
-    pub(crate) fn count(&self, n_samples: usize, genes: u32) -> usize {
-        self.bins.unwrap_or_else(|| {
-            (2..=255usize).take_while(|bins| bins.pow(genes.min(3) + 1) <= n_samples).last().unwrap_or(2)
-        })
-    }
-}
-
-impl Binning {
-    /// Each sample's bin.
-    pub(crate) fn codes(self, mut values: Vec<f64>, bins: usize) -> Vec<u8> {
-        let (start, span) = if self == Self::Frequency {
-            stats::rank(&mut values);
-            (0.5, values.len() as f64)
-        } else {
-            let (low, high) = stats::range(&values);
-            (low, (high - low).max(f64::MIN_POSITIVE))
-        };
-        // The margin keeps a value on a boundary in the same bin when the gene is rescaled.
-        values
-            .iter()
-            .map(|value| (((value - start) / span * bins as f64 + 1e-9) as usize).min(bins - 1) as u8)
-            .collect()
-    }
-}
-
+/// Whether tables are counted for many genes at once. The shrinkage entropy is no sum of terms, and needs a whole table.
 fn counts_in_lanes(options: &Bins, bins: usize) -> bool {
-    options.entropy != Entropy::Shrinkage && bins <= ROWS
+    options.entropy != Entropy::Shrinkage && bins <= HELD_COUNTS
 }
 
-/// Roughly what one table of `genes` genes costs, in nanoseconds.
+/// Roughly what one table of `genes` genes costs, in nanoseconds: a part for its cells, and a part for counting.
 pub(super) fn nanos(options: &Bins, bins: usize, genes: u32, n_samples: usize) -> f64 {
     let cells = bins.pow(genes) as f64;
     if counts_in_lanes(options, bins) {
@@ -82,112 +36,140 @@ pub(super) fn nanos(options: &Bins, bins: usize, genes: u32, n_samples: usize) -
     }
 }
 
-/// Per lane, how many of `samples` are in each bin from `first` on.
-#[inline(always)]
-fn count<const BINS: usize>(codes: &[[u8; LANES]], samples: &[u32], first: usize, out: &mut [[u32; LANES]]) {
-    let mut totals = [[0; LANES]; BINS];
-    for samples in samples.chunks(u8::MAX.into()) {
-        let mut counts = [[0u8; LANES]; BINS];
-        for &sample in samples {
-            let codes = &codes[sample as usize];
-            for (bin, counts) in counts.iter_mut().enumerate() {
-                for lane in 0..LANES {
-                    counts[lane] = counts[lane].wrapping_add(u8::from(codes[lane] == (first + bin) as u8));
-                }
-            }
-        }
-        for (totals, counts) in totals.iter_mut().zip(std::hint::black_box(counts)) {
-            for lane in 0..LANES {
-                totals[lane] += u32::from(counts[lane]);
-            }
-        }
+/// What a cell of each count up to `n_samples` takes from `n ln n`, in multiples of `1 / UNIT`.
+fn terms_by_count(entropy: Entropy, n_samples: usize) -> Vec<i64> {
+    let correction = if entropy == Entropy::MillerMadow { 0.5 } else { 0.0 };
+    let mut terms = vec![0];
+    for count in 1..=n_samples {
+        let count = count as f64;
+        terms.push(((count * count.ln() - correction) * UNIT).round() as i64);
     }
-    out[first..][..BINS].copy_from_slice(&totals);
+    terms
 }
 
-/// Adds each lane's terms for its counts. Look-ups are slower as vector instructions, so this is kept out of them.
-#[inline(never)]
-fn add_terms(sums: &mut [i64; LANES], counts: &[[u32; LANES]], terms: &[i64]) {
-    for (at, sums) in sums.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-        let mut own = *sums;
-        for counts in counts {
-            for (own, &count) in own.iter_mut().zip(&counts.as_chunks::<8>().0[at]) {
-                *own += terms[count as usize];
-            }
+/// The entropy of the shares `s`, shrunk towards equal shares `t` with the weight `(1 - Σ s²) / ((n - 1) Σ (s - t)²)`
+/// (Hausser and Strimmer 2009).
+fn shrinkage_entropy(counts: &[u32], n_samples: usize) -> f64 {
+    // Below this the shares are equal but for rounding, and the weight would be 0 / 0.
+    const LEAST_SPREAD: f64 = 1e-12;
+    let n = n_samples as f64;
+    let equal_share = 1.0 / counts.len() as f64;
+    let squares = counts.iter().map(|&count| u64::from(count).pow(2)).sum::<u64>() as f64 / (n * n);
+    // Σ (s - t)² is Σ s² - t, because the shares add up to 1.
+    let spread = (n - 1.0) * (squares - equal_share);
+    let weight = if spread > LEAST_SPREAD { ((1.0 - squares) / spread).clamp(0.0, 1.0) } else { 1.0 };
+    let mut shares: Vec<f64> =
+        counts.iter().map(|&count| weight * equal_share + (1.0 - weight) * f64::from(count) / n).collect();
+    vectorised!(entropy_of_shares(&mut shares))
+}
+
+/// The samples, sorted by their cell in the table of some genes.
+struct Cells {
+    samples: Vec<u32>,
+    /// Cell `c` holds the samples from `starts[c]` to `starts[c + 1]`.
+    starts: Vec<usize>,
+}
+
+impl Cells {
+    /// A counting sort of the samples by `cell_of_sample`.
+    fn new(cell_of_sample: &[usize], n_cells: usize) -> Self {
+        // Counts go two places on, so that their running sum at `c + 1` is where cell `c` starts. Placing the samples
+        // moves that to where it ends, which is where cell `c + 1` starts.
+        let mut starts = vec![0; n_cells + 2];
+        for cell in cell_of_sample {
+            starts[cell + 2] += 1;
         }
-        *sums = own;
+        for cell in 1..starts.len() {
+            starts[cell] += starts[cell - 1];
+        }
+        let mut samples = vec![0; cell_of_sample.len()];
+        for (sample, cell) in (0..).zip(cell_of_sample) {
+            samples[starts[cell + 1]] = sample;
+            starts[cell + 1] += 1;
+        }
+        Self { samples, starts }
+    }
+
+    /// The samples of each cell that has any.
+    fn occupied(&self) -> Vec<&[u32]> {
+        let cells = self.starts.windows(2).map(|ends| &self.samples[ends[0]..ends[1]]);
+        cells.filter(|cell| !cell.is_empty()).collect()
     }
 }
 
 pub(crate) struct Binned {
     options: Bins,
+    /// The number of bins per gene.
     pub bins: usize,
+    /// Per gene, each sample's bin.
     pub codes: Vec<Vec<u8>>,
+    /// The same, laid out for counting many genes at once.
+    groups: Groups,
     n_samples: usize,
-    /// The same for each group of `LANES` genes, sample by sample.
-    grouped: Vec<[u8; LANES]>,
-    /// What a cell of each count takes from `n ln n`.
+    /// See [`terms_by_count`].
     terms: Vec<i64>,
+    /// Each gene's own entropy.
     entropies: Vec<f64>,
 }
 
 impl Binned {
     /// Bins the data for tables of `genes` genes.
     pub fn new(data: &Expression, options: &Bins, genes: u32) -> Self {
-        let (n_samples, bins) = (data.n_samples(), options.count(data.n_samples(), genes));
+        let n_samples = data.n_samples();
+        let bins = options.count(n_samples, genes);
         let codes = data.map_genes(|_, values| options.binning.codes(values, bins));
-        let mut grouped = vec![[0; LANES]; codes.len().div_ceil(LANES) * n_samples];
-        for (gene, codes) in codes.iter().enumerate() {
-            let lanes = grouped[gene / LANES * n_samples..].iter_mut();
-            lanes.zip(codes).for_each(|(lanes, &code)| lanes[gene % LANES] = code);
-        }
-        let correction = if options.entropy == Entropy::MillerMadow { 0.5 } else { 0.0 };
-        let term = |count: f64| if count > 0.0 { ((count * count.ln() - correction) * UNIT).round() as i64 } else { 0 };
-        let terms = (0..=n_samples).map(|count| term(count as f64)).collect();
-        let mut binned =
-            Self { options: options.clone(), bins, codes, n_samples, grouped, terms, entropies: Vec::new() };
-        binned.entropies =
-            (0..data.n_genes()).map(|gene| binned.entropy_by_histogram(&[gene], &mut Vec::new())).collect();
+        let mut binned = Self {
+            options: options.clone(),
+            bins,
+            groups: Groups::new(&codes, n_samples),
+            codes,
+            n_samples,
+            terms: terms_by_count(options.entropy, n_samples),
+            entropies: Vec::new(),
+        };
+        let mut counts = Vec::new();
+        binned.entropies = (0..data.n_genes()).map(|gene| binned.entropy_by_histogram(&[gene], &mut counts)).collect();
         binned
     }
 
+    /// The entropy of a table whose cells' terms add up to `sum`.
     fn entropy_of_terms(&self, sum: i64) -> f64 {
         (self.terms[self.n_samples] - sum) as f64 / (UNIT * self.n_samples as f64)
     }
 
     /// The entropy of a table of counts.
     pub fn entropy_of(&self, counts: &[u32]) -> f64 {
-        if self.options.entropy != Entropy::Shrinkage {
-            return self.entropy_of_terms(counts.iter().map(|&count| self.terms[count as usize]).sum());
+        match self.options.entropy {
+            Entropy::Plugin | Entropy::MillerMadow => {
+                self.entropy_of_terms(counts.iter().map(|&count| self.terms[count as usize]).sum())
+            }
+            Entropy::Shrinkage => shrinkage_entropy(counts, self.n_samples),
         }
-        let (n, even) = (self.n_samples as f64, 1.0 / counts.len() as f64);
-        let squares = counts.iter().map(|&count| u64::from(count).pow(2)).sum::<u64>() as f64 / (n * n);
-        let spread = (n - 1.0) * (squares - even);
-        let weight = if spread > 1e-12 { ((1.0 - squares) / spread).clamp(0.0, 1.0) } else { 1.0 };
-        let mut shares: Vec<f64> =
-            counts.iter().map(|&count| weight * even + (1.0 - weight) * f64::from(count) / n).collect();
-        vectorised!(super::bspline::entropy_of_shares(&mut shares))
     }
 
     /// Counts the samples in each cell of the table of `genes`; the last gene's bin varies fastest.
     pub fn histogram(&self, genes: &[usize], counts: &mut Vec<u32>) {
+        // The cells of this many samples are worked out at a time, on the stack and in loops that vectorise.
+        const BLOCK: usize = 256;
         counts.clear();
         counts.resize(self.bins.pow(genes.len() as u32), 0);
+        let counts = &mut counts[..];
         if let &[a, b] = genes {
-            return self.codes[a]
-                .iter()
-                .zip(&self.codes[b])
-                .for_each(|(&a, &b)| counts[a as usize * self.bins + b as usize] += 1);
-        }
-        for samples in blocks(0..self.n_samples, 256) {
-            let mut cells = [0u32; 256];
-            for &gene in genes {
-                cells
-                    .iter_mut()
-                    .zip(&self.codes[gene][samples.clone()])
-                    .for_each(|(cell, &code)| *cell = *cell * self.bins as u32 + u32::from(code));
+            for (&code_a, &code_b) in self.codes[a].iter().zip(&self.codes[b]) {
+                counts[code_a as usize * self.bins + code_b as usize] += 1;
             }
-            cells[..samples.len()].iter().for_each(|&cell| counts[cell as usize] += 1);
+            return;
+        }
+        for samples in blocks(0..self.n_samples, BLOCK) {
+            let mut cells = [0u32; BLOCK];
+            for &gene in genes {
+                for (cell, &code) in cells.iter_mut().zip(&self.codes[gene][samples.clone()]) {
+                    *cell = *cell * self.bins as u32 + u32::from(code);
+                }
+            }
+            for &cell in &cells[..samples.len()] {
+                counts[cell as usize] += 1;
+            }
         }
     }
 
@@ -196,55 +178,48 @@ impl Binned {
         self.entropy_of(counts)
     }
 
-    /// The samples sorted by their cell in the table of `genes`, and where each cell starts and ends.
-    fn cells(&self, genes: &[usize]) -> (Vec<u32>, Vec<usize>) {
-        let mut cells = vec![0; self.n_samples];
+    fn cells(&self, genes: &[usize]) -> Cells {
+        let bins = self.bins;
+        let mut cell_of_sample = vec![0; self.n_samples];
         for &gene in genes {
-            cells
-                .iter_mut()
-                .zip(&self.codes[gene])
-                .for_each(|(cell, &code)| *cell = *cell * self.bins + usize::from(code));
+            for (cell, &code) in cell_of_sample.iter_mut().zip(&self.codes[gene]) {
+                *cell = *cell * bins + usize::from(code);
+            }
         }
-        let (mut samples, mut ends) = (vec![0; self.n_samples], vec![0; self.bins.pow(genes.len() as u32) + 2]);
-        cells.iter().for_each(|cell| ends[cell + 2] += 1);
-        (1..ends.len()).for_each(|cell| ends[cell] += ends[cell - 1]);
-        for (sample, cell) in (0..).zip(cells) {
-            samples[ends[cell + 1]] = sample;
-            ends[cell + 1] += 1;
-        }
-        (samples, ends)
+        Cells::new(&cell_of_sample, bins.pow(genes.len() as u32))
     }
 
     /// The entropy of the table of the one or two genes `given` together with each of `others`.
     fn entropies_with(&self, given: &[usize], others: Range<usize>, out: &mut [f64]) {
-        if !counts_in_lanes(&self.options, self.bins) || others.len() == 1 {
-            let (mut genes, mut counts) = ([given, &[0]].concat(), Vec::new());
-            for (other, out) in others.zip(out) {
-                genes[given.len()] = other;
-                *out = self.entropy_by_histogram(&genes, &mut counts);
-            }
-            return;
+        if counts_in_lanes(&self.options, self.bins) && others.len() != 1 {
+            self.entropies_by_lanes(given, others, out);
+        } else {
+            self.entropies_by_histograms(given, others, out);
         }
-        let (bins, (samples, ends)) = (self.bins, self.cells(given));
-        let cells: Vec<&[u32]> =
-            ends.windows(2).map(|ends| &samples[ends[0]..ends[1]]).filter(|cell| !cell.is_empty()).collect();
-        let mut counts = vec![[0; LANES]; (ROWS / bins).min(cells.len()) * bins];
+    }
+
+    fn entropies_by_histograms(&self, given: &[usize], others: Range<usize>, out: &mut [f64]) {
+        let mut genes = [given, &[0]].concat();
+        let mut counts = Vec::new();
+        for (other, out) in others.zip(out) {
+            genes[given.len()] = other;
+            *out = self.entropy_by_histogram(&genes, &mut counts);
+        }
+    }
+
+    fn entropies_by_lanes(&self, given: &[usize], others: Range<usize>, out: &mut [f64]) {
+        let sorted = self.cells(given);
+        let cells = sorted.occupied();
+        let held_cells = HELD_COUNTS / self.bins;
+        let mut counts = vec![[0; LANES]; held_cells.min(cells.len()) * self.bins];
         for group in others.start / LANES..others.end.div_ceil(LANES) {
-            let (codes, mut sums) = (&self.grouped[group * self.n_samples..][..self.n_samples], [0i64; LANES]);
-            for cells in cells.chunks(ROWS / bins) {
-                vectorised!(for (cell, counts) in cells.iter().zip(counts.chunks_mut(bins)) {
-                    for first in (0..bins).step_by(4) {
-                        match bins - first {
-                            1 => count::<1>(codes, cell, first, counts),
-                            2 => count::<2>(codes, cell, first, counts),
-                            3 => count::<3>(codes, cell, first, counts),
-                            _ => count::<4>(codes, cell, first, counts),
-                        }
-                    }
-                });
-                add_terms(&mut sums, &counts[..cells.len() * bins], &self.terms);
+            let mut sums = [0; LANES];
+            for cells in cells.chunks(held_cells) {
+                self.groups.count(group, cells, self.bins, &mut counts);
+                add_terms(&mut sums, &counts[..cells.len() * self.bins], &self.terms);
             }
-            for gene in others.start.max(group * LANES)..others.end.min((group + 1) * LANES) {
+            let wanted = others.start.max(group * LANES)..others.end.min((group + 1) * LANES);
+            for gene in wanted {
                 out[gene - others.start] = self.entropy_of_terms(sums[gene % LANES]);
             }
         }
@@ -273,9 +248,11 @@ impl PairMeasure for Binned {
             let later = (a + 1).clamp(columns.start, columns.end)..columns.end;
             let out = &mut out[later.start - columns.start..];
             self.entropies_with(&[a], later.clone(), out);
-            out.iter_mut()
-                .zip(&self.entropies[later])
-                .for_each(|(out, entropy)| *out = self.entropies[a] + entropy - *out);
+            let entropy_a = self.entropies[a];
+            for (value, entropy_b) in out.iter_mut().zip(&self.entropies[later]) {
+                let joint = *value;
+                *value = entropy_a + entropy_b - joint;
+            }
         }
     }
 }

@@ -1,118 +1,142 @@
-//! Information from B-spline weights (Daub et al. 2004): each sample is spread over a few neighbouring bins. The
-//! joint tables of many pairs are one matrix product of the stacked weights.
+//! Information from B-spline weights (Daub et al. 2004): each sample is spread over a few neighbouring bins.
+//!
+//! A cell of a joint table is the mean, over the samples, of the product of two genes' weights. So the tables of many
+//! pairs are one matrix product of the stacked weights, and a pair costs the samples times the bins squared.
 
 use std::ops::Range;
 
-use super::Tuning;
+use super::entropy::{entropy_of_shares, to_entropy_terms};
+use super::options::{HIGHEST_SPLINE_ORDER, Tuning};
 use super::triplets::Entropies;
 use crate::context::blocks;
 use crate::data::Expression;
+use crate::measure::pair_measure::pair_by_tile;
 use crate::measure::{PairMeasure, Scale};
 use crate::simd::{self, vectorised};
 use crate::{Result, bad_usage, linalg, stats};
 
-pub(super) const HIGHEST_ORDER: usize = 6;
+/// Weights are stored for every bin, though most are 0. With more bins, a triplet's would not be worth their memory.
+const MOST_BINS: usize = 64;
+/// The weights of a block of genes take at most 32 MiB, unless one gene's take more.
+const WEIGHTS_PER_BLOCK: usize = 1 << 22;
+/// The most bins of all genes of a block. That is enough for an efficient product, whose tables then take about 3 MB.
+const BINS_PER_BLOCK: usize = 640;
 
-/// Replaces each share `s` by `-s ln s`.
-#[inline(always)]
-fn to_entropy_terms(shares: &mut [f64], scale: f64) {
-    for share in shares {
-        let value = *share * scale;
-        *share = -value * simd::ln(if value > 1e-300 { value } else { 1.0 });
-    }
+/// Roughly what one triplet costs, in nanoseconds: a part for the cells that each sample touches, and one for the table.
+pub(super) fn triplet_nanos(tuning: &Tuning, n_samples: usize) -> f64 {
+    n_samples as f64 * tuning.spline_order.pow(3) as f64 + 2.0 * tuning.spline_bins().pow(3) as f64
 }
 
-/// The entropy of `shares`, which are overwritten.
-#[inline(always)]
-pub(super) fn entropy_of_shares(shares: &mut [f64]) -> f64 {
-    to_entropy_terms(shares, 1.0);
-    simd::sum(shares)
+/// How one sample is spread over the bins.
+struct Spread {
+    first_bin: usize,
+    /// The weights from `first_bin` on. As many as the order are used, and they add up to 1.
+    weights: [f64; HIGHEST_SPLINE_ORDER],
 }
-
-/// A sample's first bin, and its weights from there on.
-type Spread = (usize, [f64; HIGHEST_ORDER]);
 
 pub(super) struct Splines {
-    /// Per gene, each sample's position among the knots.
+    /// Per gene, each sample's position among the knots, from 0 to `spans`.
     positions: Vec<Vec<f64>>,
+    n_samples: usize,
     bins: usize,
     order: usize,
+    /// The number of intervals between the knots.
+    spans: usize,
+    /// Each gene's own entropy.
     entropies: Vec<f64>,
 }
 
 impl Splines {
     pub fn new(data: &Expression, tuning: &Tuning) -> Result<Self> {
-        let (bins, order) = (tuning.bins.bins.unwrap_or(10), tuning.spline_order);
-        if order > bins || bins > 64 {
-            bad_usage!("`--estimator bspline` needs from {order} (the `--spline-order`) to 64 bins, not {bins}");
+        let bins = tuning.spline_bins();
+        let order = tuning.spline_order;
+        if order > bins || bins > MOST_BINS {
+            bad_usage!(
+                "`--estimator bspline` needs from {order} (the `--spline-order`) to {MOST_BINS} bins, not {bins}"
+            );
         }
+        let spans = bins - order + 1;
         let positions = data.map_genes(|_, values| {
             let (low, high) = stats::range(&values);
-            values
-                .iter()
-                .map(|value| (value - low) / (high - low).max(f64::MIN_POSITIVE) * (bins - order + 1) as f64)
-                .collect()
+            let width = (high - low).max(f64::MIN_POSITIVE);
+            values.iter().map(|value| (value - low) / width * spans as f64).collect()
         });
-        let mut splines = Self { positions, bins, order, entropies: Vec::new() };
-        let entropy = |gene: usize| {
-            let weights = splines.weights(gene..gene + 1);
-            entropy_of_shares(&mut weights.chunks(data.n_samples()).map(stats::mean).collect::<Vec<_>>())
-        };
-        splines.entropies = (0..data.n_genes()).map(entropy).collect();
+        let mut splines = Self { positions, n_samples: data.n_samples(), bins, order, spans, entropies: Vec::new() };
+        splines.entropies = (0..data.n_genes()).map(|gene| splines.entropy(gene)).collect();
         Ok(splines)
     }
 
-    /// The Cox-de Boor recursion on clamped, evenly spaced knots.
+    fn entropy(&self, gene: usize) -> f64 {
+        let mut shares: Vec<f64> = self.weights(gene..gene + 1).chunks(self.n_samples).map(stats::mean).collect();
+        entropy_of_shares(&mut shares)
+    }
+
+    /// The Cox-de Boor recursion on clamped, evenly spaced knots. Each degree divides every weight between its own bin
+    /// and the next, in proportion to the position between two knots.
     fn spread(&self, position: f64) -> Spread {
-        let spans = self.bins - self.order + 1;
-        let first = (position as usize).min(spans - 1);
-        let mut weights = [0.0; HIGHEST_ORDER];
+        let first_bin = (position as usize).min(self.spans - 1);
+        let mut weights = [0.0; HIGHEST_SPLINE_ORDER];
         weights[0] = 1.0;
         for degree in 1..self.order {
             let mut carried = 0.0;
             for (at, weight) in weights[..degree].iter_mut().enumerate() {
-                let (left, right) =
-                    ((first + at + 1).saturating_sub(degree) as f64, (first + at + 1).min(spans) as f64);
+                let knot = first_bin + at + 1;
+                let left = knot.saturating_sub(degree) as f64;
+                let right = knot.min(self.spans) as f64;
                 let share = *weight / (right - left);
                 *weight = carried + (right - position) * share;
                 carried = (position - left) * share;
             }
             weights[degree] = carried;
         }
-        (first, weights)
+        Spread { first_bin, weights }
     }
 
     /// For each of `genes` and each bin, the weights of all samples.
     fn weights(&self, genes: Range<usize>) -> Vec<f64> {
-        let n_samples = self.positions[0].len();
+        let n_samples = self.n_samples;
         let mut out = vec![0.0; genes.len() * self.bins * n_samples];
         for (positions, out) in self.positions[genes].iter().zip(out.chunks_mut(self.bins * n_samples)) {
             for (sample, &position) in positions.iter().enumerate() {
-                let (first, weights) = self.spread(position);
-                (0..self.order).for_each(|at| out[(first + at) * n_samples + sample] = weights[at]);
+                let Spread { first_bin, weights } = self.spread(position);
+                for at in 0..self.order {
+                    out[(first_bin + at) * n_samples + sample] = weights[at];
+                }
             }
         }
         out
     }
 
-    /// The entropy of each table in the product of stacked weights: `height` rows for each of some genes or pairs,
-    /// against the bins of `others`.
-    fn joint_entropies(&self, stacked: &[f64], height: usize, others: &[f64], mut each: impl FnMut(usize, usize, f64)) {
-        let n_samples = self.positions[0].len();
-        let width = others.len() / n_samples;
-        let (mut tables, mut sums) = (vec![0.0; stacked.len() / n_samples * width], vec![0.0; width]);
-        linalg::dot_rows(&mut tables, stacked, others, n_samples);
-        vectorised!(to_entropy_terms(&mut tables, 1.0 / n_samples as f64));
+    /// Calls `store(row, column, entropy)` for each table in the product of two stacks of weights. `row_weights` has
+    /// `height` rows for each of some genes or pairs of genes, and `column_weights` has one for each bin of some genes.
+    fn joint_entropies(
+        &self,
+        row_weights: &[f64],
+        height: usize,
+        column_weights: &[f64],
+        mut store: impl FnMut(usize, usize, f64),
+    ) {
+        let width = column_weights.len() / self.n_samples;
+        let mut tables = vec![0.0; row_weights.len() / self.n_samples * width];
+        linalg::dot_rows(&mut tables, row_weights, column_weights, self.n_samples);
+        vectorised!(to_entropy_terms(&mut tables, 1.0 / self.n_samples as f64));
+
+        // The tables of a row lie side by side. Their terms are added downwards first, which vectorises.
+        let mut sums = vec![0.0; width];
         for (row, tables) in tables.chunks(height * width).enumerate() {
             sums.fill(0.0);
-            vectorised!(tables.chunks(width).for_each(|terms| simd::add_scaled(&mut sums, 1.0, terms)));
-            sums.chunks(self.bins).enumerate().for_each(|(column, terms)| each(row, column, terms.iter().sum()));
+            vectorised!(for terms in tables.chunks(width) {
+                simd::add_scaled(&mut sums, 1.0, terms);
+            });
+            for (column, sums) in sums.chunks(self.bins).enumerate() {
+                store(row, column, sums.iter().sum());
+            }
         }
     }
 
     /// How many genes' weights are held at once.
     fn block_size(&self) -> usize {
-        ((1 << 22) / (self.bins * self.positions[0].len())).clamp(1, 640 / self.bins)
+        (WEIGHTS_PER_BLOCK / (self.bins * self.n_samples)).clamp(1, BINS_PER_BLOCK / self.bins)
     }
 }
 
@@ -126,21 +150,21 @@ impl PairMeasure for Splines {
     }
 
     fn nanos(&self) -> f64 {
-        (self.bins * self.bins) as f64 * (1.0 + 0.03 * self.positions[0].len() as f64)
+        (self.bins * self.bins) as f64 * (1.0 + 0.03 * self.n_samples as f64)
     }
 
     fn pair(&self, a: usize, b: usize) -> f64 {
-        let mut value = [0.0];
-        self.tile(a..a + 1, b..b + 1, &mut value);
-        value[0]
+        pair_by_tile(self, a, b)
     }
 
     fn tile(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
-        for some_rows in blocks(rows.clone(), self.block_size()) {
-            let stacked = self.weights(some_rows.clone());
-            for some_columns in blocks(columns.start.max(some_rows.start)..columns.end, self.block_size()) {
-                self.joint_entropies(&stacked, self.bins, &self.weights(some_columns.clone()), |row, column, joint| {
-                    let (a, b) = (some_rows.start + row, some_columns.start + column);
+        for row_block in blocks(rows.clone(), self.block_size()) {
+            let row_weights = self.weights(row_block.clone());
+            for column_block in blocks(columns.start.max(row_block.start)..columns.end, self.block_size()) {
+                let column_weights = self.weights(column_block.clone());
+                self.joint_entropies(&row_weights, self.bins, &column_weights, |row, column, joint| {
+                    let a = row_block.start + row;
+                    let b = column_block.start + column;
                     out[(a - rows.start) * columns.len() + b - columns.start] =
                         self.entropies[a] + self.entropies[b] - joint;
                 });
@@ -154,16 +178,19 @@ impl Entropies for Splines {
         &self.entropies
     }
 
+    /// The pair acts as one gene, with a bin for each two of its bins.
     fn triples(&self, x: usize, y: usize, others: Range<usize>, out: &mut [f64]) {
-        let n_samples = self.positions[0].len();
-        let (first, second) = (self.weights(x..x + 1), self.weights(y..y + 1));
-        let mut stacked = Vec::with_capacity(self.bins * first.len());
-        for first in first.chunks(n_samples) {
-            second.chunks(n_samples).for_each(|second| stacked.extend(first.iter().zip(second).map(|(a, b)| a * b)));
+        let x_weights = self.weights(x..x + 1);
+        let y_weights = self.weights(y..y + 1);
+        let mut pair_weights = Vec::with_capacity(self.bins * x_weights.len());
+        for x_bin in x_weights.chunks(self.n_samples) {
+            for y_bin in y_weights.chunks(self.n_samples) {
+                pair_weights.extend(x_bin.iter().zip(y_bin).map(|(a, b)| a * b));
+            }
         }
-        for some in blocks(others.clone(), self.block_size()) {
-            let store = |_, column: usize, joint| out[some.start + column - others.start] = joint;
-            self.joint_entropies(&stacked, self.bins * self.bins, &self.weights(some.clone()), store);
+        for block in blocks(others.clone(), self.block_size()) {
+            let store = |_, column: usize, joint| out[block.start + column - others.start] = joint;
+            self.joint_entropies(&pair_weights, self.bins * self.bins, &self.weights(block.clone()), store);
         }
     }
 }
