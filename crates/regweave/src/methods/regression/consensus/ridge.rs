@@ -1,4 +1,9 @@
 //! Ridge regression of each standardised target on all regulators at once.
+//!
+//! With the regulators' unit vectors as the rows of `X`, a target `y` has the coefficients `b = (X X' + λ I)⁻¹ X y`. All
+//! targets share the matrix in front of `y`, so there is one inversion, and then a matrix product for each block of them.
+//!
+//! A target's R² on new samples is estimated by generalised cross-validation: `1 - RSS / (1 - df / n)²`.
 
 use std::ops::Range;
 
@@ -6,7 +11,15 @@ use crate::linalg::{self, Cholesky};
 use crate::measure::Vectors;
 use crate::simd::dot;
 
+/// λ, which is added to the diagonal of the regulators' correlations. A direction of the regulators with variance `v`
+/// keeps `v / (v + λ)` of its coefficient: two thirds for a regulator that is unlike all others, and little for the
+/// difference between two near copies.
+///
+/// The value is a judgement. A lower one would tell correlated regulators apart better, but with more noise; a higher
+/// one would move the coefficients towards plain correlations. It is not tuned per target, so all share one inversion.
 const PENALTY: f64 = 0.5;
+/// A fit that uses up all degrees of freedom is taken to leave this share, so that its R² is 0 and not NaN.
+const LEAST_FREEDOM: f64 = 1e-6;
 
 pub(super) struct Ridge<'a> {
     vectors: &'a Vectors,
@@ -14,46 +27,77 @@ pub(super) struct Ridge<'a> {
     /// Per regulator, the vector whose dot product with a target is its coefficient.
     solver: Vec<f64>,
     /// The share of the samples' degrees of freedom that the fit leaves.
-    left: f64,
+    freedom: f64,
+}
+
+/// The regressions of some targets.
+pub(super) struct Fitted {
+    /// Target by target, a value for every regulator.
+    pub squared_coefficients: Vec<f32>,
+    /// Each target's R² on new samples, from 0 to 1.
+    pub fits: Vec<f32>,
+}
+
+/// The inverse of `gram + λ I`, which has `size` rows.
+fn penalised_inverse(mut gram: Vec<f64>, size: usize) -> Vec<f64> {
+    for row in 0..size {
+        gram[row * size + row] += PENALTY;
+    }
+    Cholesky::new(&gram, size).expect("the penalty makes it positive definite").inverse()
 }
 
 impl<'a> Ridge<'a> {
-    /// Inverts over the regulators or over the samples, whichever are fewer.
     pub fn new(vectors: &'a Vectors, regulators: usize) -> Self {
-        let n_samples = vectors.gene(0).len();
-        let (design, size) = (linalg::view(vectors.genes(0..regulators), n_samples), regulators.min(n_samples));
-        let mut gram = linalg::gram(if regulators <= n_samples { design } else { design.transpose() });
-        gram.iter_mut().step_by(size + 1).for_each(|diagonal| *diagonal += PENALTY);
-        let inverse = Cholesky::new(&gram, size).expect("the penalty makes it positive definite").inverse();
-        let (inverse, mut solver) = (linalg::view(&inverse, size), vec![0.0; regulators * n_samples]);
+        let n_samples = vectors.width();
+        let predictors = vectors.genes(0..regulators);
+        let x = linalg::view(predictors, n_samples);
+
+        // (X X' + λ I)⁻¹ X equals X (X' X + λ I)⁻¹, so the smaller of the two matrices is inverted.
+        let mut solver = vec![0.0; regulators * n_samples];
         if regulators <= n_samples {
-            linalg::multiply(&mut solver, inverse, design)
+            let inverse = penalised_inverse(linalg::gram(x), regulators);
+            linalg::multiply(&mut solver, linalg::view(&inverse, regulators), x);
         } else {
-            linalg::multiply(&mut solver, design, inverse)
+            let inverse = penalised_inverse(linalg::gram(x.transpose()), n_samples);
+            linalg::multiply(&mut solver, x, linalg::view(&inverse, n_samples));
         }
-        let left = (1.0 - (dot(&solver, vectors.genes(0..regulators)) + 1.0) / n_samples as f64).max(1e-6);
-        Self { vectors, regulators, solver, left }
+
+        // The fit uses the trace of its hat matrix in degrees of freedom, and centring uses one more.
+        let used = dot(&solver, predictors) + 1.0;
+        let freedom = (1.0 - used / n_samples as f64).max(LEAST_FREEDOM);
+        Self { vectors, regulators, solver, freedom }
     }
 
-    /// Target by target, each regulator's squared coefficient; and each target's R² on new samples, as generalised
-    /// cross-validation estimates it.
-    pub fn fit(&self, targets: Range<usize>) -> (Vec<f32>, Vec<f32>) {
-        let n_samples = self.vectors.gene(0).len();
-        let [mut coefficients, mut correlations] = [&self.solver, self.vectors.genes(0..self.regulators)].map(|rows| {
-            let mut products = vec![0.0; targets.len() * self.regulators];
-            linalg::dot_rows(&mut products, self.vectors.genes(targets.clone()), rows, n_samples);
-            products
-        });
-        let rows = coefficients.chunks_mut(self.regulators).zip(correlations.chunks_mut(self.regulators));
-        let fit = |(target, (coefficients, correlations)): (usize, (&mut [f64], &mut [f64]))| {
-            // Leaving a regulator out of its own regression only rescales the other coefficients.
-            if let Some(own) = coefficients.get_mut(target).map(std::mem::take) {
-                coefficients.iter_mut().for_each(|coefficient| *coefficient /= 1.0 - own);
+    pub fn fit(&self, targets: Range<usize>) -> Fitted {
+        let mut coefficients = self.products(targets.clone(), &self.solver);
+        let correlations = self.products(targets.clone(), self.vectors.genes(0..self.regulators));
+        let rows = coefficients.chunks_mut(self.regulators).zip(correlations.chunks(self.regulators));
+        let mut fits = Vec::with_capacity(targets.len());
+        for (target, (coefficients, correlations)) in targets.zip(rows) {
+            if target < self.regulators {
+                leave_out(coefficients, target);
             }
+            // The coefficients solve (X X' + λ I) b = r, so |y - X'b|² comes to 1 - b·r - λ b·b.
             let residual = 1.0 - dot(coefficients, correlations) - PENALTY * dot(coefficients, coefficients);
-            (1.0 - residual / (self.left * self.left)).clamp(0.0, 1.0) as f32
-        };
-        let fits = targets.zip(rows).map(fit).collect();
-        (coefficients.iter().map(|coefficient| (coefficient * coefficient) as f32).collect(), fits)
+            fits.push((1.0 - residual / (self.freedom * self.freedom)).clamp(0.0, 1.0) as f32);
+        }
+        let squared_coefficients = coefficients.iter().map(|coefficient| (coefficient * coefficient) as f32).collect();
+        Fitted { squared_coefficients, fits }
+    }
+
+    /// Target by target, the dot product with each of `rows`, of which there is one per regulator.
+    fn products(&self, targets: Range<usize>, rows: &[f64]) -> Vec<f64> {
+        let mut products = vec![0.0; targets.len() * self.regulators];
+        linalg::dot_rows(&mut products, self.vectors.genes(targets), rows, self.vectors.width());
+        products
+    }
+}
+
+/// Takes a regulator out of its own regression. That only rescales the other coefficients.
+fn leave_out(coefficients: &mut [f64], own: usize) {
+    let rest = 1.0 - coefficients[own];
+    coefficients[own] = 0.0;
+    for coefficient in coefficients {
+        *coefficient /= rest;
     }
 }
