@@ -121,7 +121,8 @@ impl Partitions {
         let mut depth = 0;
         let mut sum = 0.0;
         loop {
-            let parent = cuts[depth];
+            // A copy here makes the whole walk a third slower.
+            let parent = &cuts[depth];
             let quadrant = parent.next;
             if quadrant == parent.counts.len() {
                 if depth == 0 {
@@ -130,11 +131,11 @@ impl Partitions {
                 depth -= 1;
                 continue;
             }
-            cuts[depth].next += 1;
 
             let count = parent.counts[quadrant];
             let x_side = (parent.x_side + (quadrant & 1)) / 2;
             let y_side = (parent.y_side + (quadrant >> 1)) / 2;
+            cuts[depth].next += 1;
             if count >= FEWEST_TO_CUT {
                 let (parent_cell, cell) = cells[depth * words..][..2 * words].split_at_mut(words);
                 mask_quadrant(cell, parent_cell, quadrant, uppers(x, depth), uppers(y, depth));

@@ -7,7 +7,9 @@ use pulp::Simd;
 /// The lanes of two AVX-512 vectors.
 pub(super) const MOST_LANES: usize = 16;
 
+/// It is aligned so that no vector in a list on the heap straddles two cache lines.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub(super) struct Lanes<S: Simd> {
     simd: S,
     vectors: [S::f64s; 2],
