@@ -83,6 +83,7 @@ pub struct Resources {
 impl Resources {
     /// Runs `work` on the threads, and in the surroundings, that the options ask for.
     pub fn run<T: Send>(&self, monitor: &dyn Monitor, work: impl FnOnce(&Context) -> Result<T> + Send) -> Result<T> {
+        regweave::vector_level()?;
         let context = Context {
             seed: self.seed,
             max_memory: self.max_memory.map_or_else(free_memory, |limit| limit.0),

@@ -45,4 +45,5 @@ pub use data::Priors;
 pub use error::{Error, OptionError, Result, examples};
 pub use infer::{check_split, infer};
 pub use methods::{DEFAULT_LENGTH, Edges, Request, Resampling, Votes};
+pub use simd::{Level as VectorLevel, level as vector_level};
 pub use spelling::Spelling;

@@ -98,7 +98,7 @@ impl Cholesky {
 }
 
 /// Whether the powers of a square matrix fail to vanish: whether its spectral radius is about 1 or more.
-pub(crate) fn grows(mut matrix: Vec<f64>, size: usize) -> bool {
+pub(crate) fn is_unstable(mut matrix: Vec<f64>, size: usize) -> bool {
     // The power is then 2^24, or 17 million. A radius below 1 - 1e-6 leaves less than 1e-7 of it.
     const SQUARINGS: usize = 24;
     // Far above that, and far below what a radius of 1 leaves. An overflow to NaN does not count as vanished either.

@@ -42,13 +42,14 @@ pub(crate) fn permutation(count: usize, stream: &mut Stream) -> Vec<usize> {
     order
 }
 
+/// 1 - 1/e: the share of the samples that a draw with replacement holds at least once.
+pub(crate) const SUBSAMPLE_SHARE: f64 = 0.632;
+
 /// A random 63% of the numbers below `count`, in order.
 pub(crate) fn subsample(count: usize, stream: &mut Stream) -> Vec<usize> {
-    // 1 - 1/e: the share of the samples that a draw with replacement holds at least once.
-    const SHARE: f64 = 0.632;
     // A network needs this many samples.
     const FEWEST: usize = 4;
-    let size = ((SHARE * count as f64).round() as usize).max(FEWEST);
+    let size = ((SUBSAMPLE_SHARE * count as f64).round() as usize).max(FEWEST);
     let mut drawn = permutation(count, stream);
     drawn.truncate(size);
     drawn.sort_unstable();

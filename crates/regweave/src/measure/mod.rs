@@ -6,7 +6,8 @@
 //! | A link of any shape | [`information::Estimator`] |
 //! | What is left of a link given other genes | [`conditional_information`] |
 //!
-//! The first two give a [`PairMeasure`], which computes values when asked. A [`PairMatrix`] stores all of them.
+//! The first two give a [`PairMeasure`], which computes values when asked. [`Pairs`] finds the strongest of them, and a
+//! [`PairMatrix`] stores them all.
 
 mod blockwise;
 mod coefficient;
@@ -35,6 +36,7 @@ pub(crate) use effort::Effort;
 pub use matrix::PairMatrix;
 pub(crate) use pair_measure::Mapped;
 pub use pair_measure::PairMeasure;
+pub use pairs::Pairs;
 pub use scale::Scale;
 pub(crate) use statistic::Statistic;
 pub(crate) use vectors::Vectors;

@@ -11,7 +11,6 @@
 //! Whatever a kernel calls must be `#[inline(always)]` to be compiled for the same instructions.
 
 mod kernels;
-#[allow(dead_code)]
 mod level;
 #[cfg(test)]
 mod tests;
@@ -21,7 +20,6 @@ pub(crate) use kernels::{
 };
 #[cfg(target_arch = "x86_64")]
 pub(crate) use level::avx2;
-#[allow(unused_imports)]
 pub use level::{Level, level};
 #[cfg(test)]
 pub(crate) use level::{assert_same_at_every_level, at_every_level};

@@ -2,8 +2,8 @@ use rand::RngExt;
 use regweave::data::{Sparse, Storage, Table, Values};
 use regweave::prepare::{Annotations, Prepared};
 
-use crate::common::*;use regweave::simulate::Simulation;
-
+use crate::common::*;
+use regweave::simulate::Simulation;
 
 fn repeated() -> Table {
     table("A B A", &[vec![1.0, 2.0, 3.0, f64::NAN], vec![1.0, 0.0, 1.0, 0.5], vec![3.0, 8.0, 1.0, 4.0]])

@@ -84,8 +84,19 @@ impl Estimator {
         })
     }
 
+    /// Refuses an estimator that has no three-gene form.
+    pub(crate) fn check_triplets(self) -> Result<()> {
+        if self == Self::Adaptive {
+            bad_usage!(
+                "`--estimator adaptive` serves pairs of genes only, and this method needs triplets. Use binned, copula or knn"
+            );
+        }
+        Ok(())
+    }
+
     /// Roughly what one triplet costs, in nanoseconds. Refuses an estimator that has no three-gene form.
     pub(crate) fn triplet_nanos(self, tuning: &Tuning, n_samples: usize) -> Result<f64> {
+        self.check_triplets()?;
         Ok(match self {
             // A few products and one logarithm.
             Self::Gaussian | Self::Spearman | Self::Copula => 3.0,
@@ -93,9 +104,7 @@ impl Estimator {
             Self::Bspline => bspline::triplet_nanos(tuning, n_samples),
             // Every sample is compared with every other.
             Self::Knn => n_samples as f64 * n_samples as f64,
-            Self::Adaptive => bad_usage!(
-                "`--estimator adaptive` serves pairs of genes only, and this method needs triplets. Use binned, copula or knn"
-            ),
+            Self::Adaptive => f64::INFINITY,
         })
     }
 
@@ -107,7 +116,7 @@ impl Estimator {
         rows: usize,
         context: &Context,
     ) -> Result<Box<dyn Triplets>> {
-        self.triplet_nanos(tuning, data.n_samples())?;
+        self.check_triplets()?;
         // The Gaussian forms hold two matrices: the correlations and the information.
         PairMatrix::check_room(2 * rows, data.n_genes(), context)?;
         if let Some(correlation) = self.correlation() {

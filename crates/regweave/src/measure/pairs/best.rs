@@ -61,7 +61,7 @@ fn check_room(n_edges: usize, context: &Context) -> Result<()> {
 
 impl Pairs<'_> {
     /// The best `count` pairs that score at least `floor`, best first.
-    pub fn best(&self, count: usize, floor: f64, scorer: &dyn Scorer, context: &Context) -> Result<Vec<Edge>> {
+    pub(crate) fn best(&self, count: usize, floor: f64, scorer: &dyn Scorer, context: &Context) -> Result<Vec<Edge>> {
         let mut capacity = count.min(self.count());
         if floor > 0.0 {
             // How many pairs reach the floor is not known beforehand. So the list ends one edge past what memory
@@ -107,7 +107,12 @@ impl Pairs<'_> {
     }
 
     /// `first`, and after them the strongest `count` other pairs.
-    pub fn extend(&self, mut first: Vec<Edge>, count: usize, context: &Context) -> Result<Vec<Edge>> {
+    pub(crate) fn followed_by_strongest(
+        &self,
+        mut first: Vec<Edge>,
+        count: usize,
+        context: &Context,
+    ) -> Result<Vec<Edge>> {
         let strongest = self.strongest(first.len().saturating_add(count), context)?;
         if strongest.starts_with(&first) {
             return Ok(strongest);

@@ -18,6 +18,5 @@ mod sums;
 mod tiles;
 
 pub(crate) use best::{ByStrength, Scorer};
-#[allow(unused_imports)]
-pub(crate) use tiles::Row;
-pub(crate) use tiles::{FEWER_GENES, FEWER_STORED_GENES, Pairs, Tile};
+pub use tiles::Pairs;
+pub(crate) use tiles::{FEWER_GENES, FEWER_STORED_GENES, Row, Tile};

@@ -41,7 +41,12 @@ impl Pairs<'_> {
     ///
     /// This is Borůvka's method: in each pass every component takes its strongest pair with another, which at least
     /// halves their number.
-    pub fn bridges(&self, mut components: UnionFind<usize>, listed: &[Edge], context: &Context) -> Result<Vec<Edge>> {
+    pub(crate) fn bridges(
+        &self,
+        mut components: UnionFind<usize>,
+        listed: &[Edge],
+        context: &Context,
+    ) -> Result<Vec<Edge>> {
         let listed: HashSet<(u32, u32)> = listed.iter().map(Edge::pair).collect();
         let mut bridges = Vec::new();
         loop {

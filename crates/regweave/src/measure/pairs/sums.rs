@@ -11,7 +11,7 @@ use crate::{Context, Result};
 impl Pairs<'_> {
     /// Per gene, `terms` sums over its pairs. For each term in turn, `term(index, values, out)` turns a row of
     /// values into the summands; it finds the previous term's summands in `out`.
-    pub fn gene_sums(
+    pub(crate) fn gene_sums(
         &self,
         terms: usize,
         term: &(impl Fn(usize, &[f64], &mut [f64]) + Sync),

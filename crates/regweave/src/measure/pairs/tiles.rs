@@ -65,24 +65,27 @@ impl Tile {
     }
 }
 
-/// The pairs of a measure that touch one of the first `regulators` genes.
+/// The pairs of a measure that touch one of the first `regulators` genes. They are computed in parallel tiles and never
+/// stored, so any number of genes will do.
 #[derive(Clone, Copy)]
-pub(crate) struct Pairs<'a> {
-    pub measure: &'a dyn PairMeasure,
-    pub regulators: usize,
+pub struct Pairs<'a> {
+    pub(crate) measure: &'a dyn PairMeasure,
+    pub(crate) regulators: usize,
 }
 
 impl<'a> Pairs<'a> {
+    /// `regulators` is the [number](crate::data::Expression::n_regulators) of the data that `measure` was made of.
     pub fn new(measure: &'a dyn PairMeasure, regulators: usize) -> Self {
         Self { measure, regulators }
     }
 
+    /// How many there are.
     pub fn count(&self) -> usize {
         count_pairs(self.regulators, self.measure.n_genes())
     }
 
     /// The tiles on and above the diagonal. Refuses them if their cost is past the work limit.
-    pub fn tiles(&self, context: &Context) -> Result<Vec<Tile>> {
+    pub(crate) fn tiles(&self, context: &Context) -> Result<Vec<Tile>> {
         let nanos = self.measure.nanos();
         context.check_work(nanos * self.count() as f64, "measuring all pairs", FEWER_GENES)?;
         let affordable_side = (NANOS_PER_TILE / nanos).sqrt() as usize;
@@ -98,7 +101,7 @@ impl<'a> Pairs<'a> {
     }
 
     /// Hands the exact values of each tile to `visit`, with one state per worker.
-    pub fn fold<S: Send>(
+    pub(crate) fn fold<S: Send>(
         &self,
         context: &Context,
         start: impl Fn() -> S + Sync,

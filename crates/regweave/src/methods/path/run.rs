@@ -151,7 +151,7 @@ fn fill_list(setup: &Setup, mut ranked: Vec<Edge>, n_admitted: usize) -> Result<
         ranked.truncate(length);
     } else {
         ranked.truncate(n_admitted);
-        ranked = setup.pairs().extend(ranked, n_more, &setup.pairs_context)?;
+        ranked = setup.pairs().followed_by_strongest(ranked, n_more, &setup.pairs_context)?;
     }
     if task.connect {
         let tree = setup.pairs().bridges(UnionFind::new(task.data.n_genes()), &ranked, &setup.pairs_context)?;

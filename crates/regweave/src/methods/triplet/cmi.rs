@@ -36,7 +36,7 @@ pub struct Cmi {
 
 impl Cmi {
     fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+        self.estimator.check_triplets()
     }
 
     fn unused(&self, unused: &mut Unused) {

@@ -33,7 +33,7 @@ pub struct Dcm {
 
 impl Dcm {
     fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+        self.estimator.check_triplets()
     }
 
     fn unused(&self, unused: &mut Unused) {

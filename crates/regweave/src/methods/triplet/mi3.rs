@@ -80,7 +80,7 @@ fn best_models(sweep: &Sweep, n_genes: usize, n_regulators: usize) -> Result<Vec
 
 impl Mi3 {
     fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+        self.estimator.check_triplets()
     }
 
     fn unused(&self, unused: &mut Unused) {

@@ -152,7 +152,7 @@ struct Thresholds {
 
 impl MiCmi {
     fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+        self.estimator.check_triplets()
     }
 
     fn unused(&self, unused: &mut Unused) {

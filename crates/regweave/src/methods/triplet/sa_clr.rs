@@ -39,7 +39,7 @@ pub struct SaClr {
 
 impl SaClr {
     fn check(&self) -> Result<()> {
-        self.estimator.triplet_nanos(&self.tuning, 0).map(drop)
+        self.estimator.check_triplets()
     }
 
     fn unused(&self, unused: &mut Unused) {

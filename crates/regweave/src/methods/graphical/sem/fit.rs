@@ -54,7 +54,7 @@ impl Fit {
 
         let deviance = estimate.deviance();
         let is_solved = estimate.determinant.abs() >= LEAST_DETERMINANT && deviance.is_finite();
-        let unstable = is_solved && is_loop && linalg::grows(estimate.weights_within(), equations.len());
+        let unstable = is_solved && is_loop && linalg::is_unstable(estimate.weights_within(), equations.len());
         Self {
             coefficients: estimate.rows.into_iter().map(|row| row.coefficients).collect(),
             deviance: if is_solved { deviance } else { f64::INFINITY },

@@ -96,7 +96,7 @@ impl<'a> Skeleton<'a> {
         let mut edges = all_pairs.best(usize::MAX, threshold, scorer, context)?;
         let n_admitted = edges.len();
         if let Some(n_listed) = task.listed {
-            edges = all_pairs.extend(edges, n_listed, context)?;
+            edges = all_pairs.followed_by_strongest(edges, n_listed, context)?;
         }
 
         let mut pairs = Vec::with_capacity(edges.len());

@@ -55,7 +55,7 @@ fn runs_at_a_time(regulators: usize) -> usize {
 /// the steps and a correlation.
 pub(super) fn nanos(regulators: usize, n_samples: usize) -> f64 {
     // A subsample holds 63.2% of the samples.
-    let samples = (0.632 * n_samples as f64).min(MOST_SAMPLES as f64);
+    let samples = (random::SUBSAMPLE_SHARE * n_samples as f64).min(MOST_SAMPLES as f64);
     300.0 + 1.5 * samples + tried(regulators) as f64 * (4.0 + 0.02 * samples)
 }
 
