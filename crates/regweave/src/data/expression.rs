@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::dependence::Dependence;
 use super::forms::OtherForm;
 use super::layout::Layout;
+use super::reordering::Reordering;
 use super::sheet::Design;
 use super::source::{Restored, Source, Storage};
 use super::views;
@@ -222,6 +223,12 @@ impl Expression {
         let numbers: Vec<usize> =
             (0..self.n_genes()).filter(|&gene| wanted.next_if_eq(&&self.genes()[gene]).is_some()).collect();
         Self::new(layout, views::Genes { whole: Arc::clone(&self.source), numbers })
+    }
+
+    /// The same data with the samples in another order. This must not be a resample.
+    pub(crate) fn reordered(&self, reordering: Reordering) -> Self {
+        let relabelled = self.with_layout(|layout| layout.reorder(&reordering));
+        relabelled.with_values(move |_, values| reordering.apply(values))
     }
 
     /// The same layout, with each gene's values passed through `change`. This must not be a resample.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::dependence::Dependence;
+use super::reordering::Reordering;
 use super::sheet::Design;
 
 /// All of an [`Expression`](super::Expression) but its values.
@@ -15,7 +16,8 @@ pub struct Layout {
     pub regulators: Option<usize>,
     /// Per gene, its row in the file.
     pub file_rows: Vec<usize>,
-    /// The names of the samples.
+    /// The names of the samples. Their order follows from their values, so that no result depends on the order of a
+    /// file's columns.
     pub samples: Vec<String>,
     /// Times and perturbations.
     pub design: Design,
@@ -31,4 +33,19 @@ pub struct Layout {
     pub ranks_follow_depth: bool,
     /// Whether methods get the values with their spikes clipped.
     pub clips_spikes: bool,
+}
+
+impl Layout {
+    /// Moves the samples, with all that is known of each.
+    pub(crate) fn reorder(&mut self, reordering: &Reordering) {
+        reordering.apply(&mut self.samples);
+        reordering.apply(&mut self.design.times);
+        reordering.apply(&mut self.design.perturbed);
+        reordering.apply(&mut self.spreads);
+        for direction in self.covariates.chunks_mut(reordering.n_samples()) {
+            reordering.apply(direction);
+        }
+        reordering.apply_to_groups(&mut self.strata);
+        reordering.apply_to_groups(&mut self.dependence.units);
+    }
 }

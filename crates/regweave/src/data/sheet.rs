@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::reordering::Reordering;
 use crate::{Result, bad_input};
 
 /// What is known about samples, as text: the columns `subject`, `series`, `time` and `perturbed`, and covariates.
@@ -16,6 +17,14 @@ pub struct SampleSheet {
 }
 
 impl SampleSheet {
+    /// Moves the rows.
+    pub(crate) fn reorder(&mut self, reordering: &Reordering) {
+        reordering.apply(&mut self.samples);
+        for (_, cells) in &mut self.columns {
+            reordering.apply(cells);
+        }
+    }
+
     /// The cells under `heading`, in any letter case.
     pub fn column(&self, heading: &str) -> Option<&[String]> {
         self.columns.iter().find(|(name, _)| name.eq_ignore_ascii_case(heading)).map(|(_, cells)| &cells[..])

@@ -1,5 +1,8 @@
 //! A matrix that stores only its values that are not zero.
 
+use rayon::prelude::*;
+
+use super::reordering::Reordering;
 use crate::{Result, bad_input};
 
 /// A matrix in compressed sparse rows.
@@ -77,6 +80,31 @@ impl Sparse {
             columns.iter().zip(values).map(move |(&column, &value)| (column, row as u32, value))
         });
         Self::from_entries(entries, self.width, self.height())
+    }
+
+    /// Moves the columns, in place. Each row's entries end up in the order of their columns.
+    pub(super) fn reorder(&mut self, reordering: &Reordering) {
+        let mut rows = Vec::with_capacity(self.height());
+        let mut later_columns = &mut self.columns[..];
+        let mut later_values = &mut self.values[..];
+        for [start, end] in self.starts.array_windows() {
+            let (columns, rest) = later_columns.split_at_mut(end - start);
+            later_columns = rest;
+            let (values, rest) = later_values.split_at_mut(end - start);
+            later_values = rest;
+            rows.push((columns, values));
+        }
+        rows.into_par_iter().for_each_init(Vec::new, |entries, (columns, values)| {
+            entries.clear();
+            for (&column, &value) in columns.iter().zip(&*values) {
+                entries.push((reordering.new_position(column as usize) as u32, value));
+            }
+            entries.sort_by_key(|&(column, _)| column);
+            for (at, &(column, value)) in entries.iter().enumerate() {
+                columns[at] = column;
+                values[at] = value;
+            }
+        });
     }
 
     /// Only the columns that are `chosen`, which has one entry per column.

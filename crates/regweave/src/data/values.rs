@@ -1,5 +1,8 @@
 //! The values of a table, dense or sparse.
 
+use rayon::prelude::*;
+
+use super::reordering::Reordering;
 use super::sparse::Sparse;
 use crate::linalg;
 
@@ -83,6 +86,27 @@ impl Values {
             }
             Self::Sparse(matrix) => Self::Sparse(matrix.with_columns(chosen)),
         }
+    }
+
+    /// Moves the columns, in place.
+    pub(crate) fn reorder(&mut self, reordering: &Reordering) {
+        match self {
+            Self::Dense(values) => {
+                let rows = values.par_chunks_mut(reordering.n_samples());
+                rows.for_each_init(Vec::new, |scratch, row| reordering.apply_with(row, scratch));
+            }
+            Self::Sparse(matrix) => matrix.reorder(reordering),
+        }
+    }
+
+    /// Each column and value that is stored for one row of length `width`.
+    pub(crate) fn stored_entries(&self, row: usize, width: usize) -> impl Iterator<Item = (usize, f64)> {
+        let columns = match self {
+            Self::Dense(_) => None,
+            Self::Sparse(matrix) => Some(matrix.row(row).0),
+        };
+        let values = self.stored(row, width).iter().enumerate();
+        values.map(move |(at, &value)| (columns.map_or(at, |columns| columns[at] as usize), value))
     }
 
     /// The values that are stored for one row of length `width`.

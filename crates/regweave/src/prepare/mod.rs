@@ -50,7 +50,7 @@
 //!
 //! | stage | files |
 //! | --- | --- |
-//! | 1. Choose the samples and name the rows | `start.rs`, `sheet.rs`, `naming.rs` |
+//! | 1. Choose and order the samples, and name the rows | `start.rs`, `sheet.rs`, `sample_order.rs`, `naming.rs` |
 //! | 2. Decide what the values are | `zeros.rs` (does 0 mean missing?), `values.rs` |
 //! | 3. Plan the transforms, and estimate the scales | `plan.rs`, `scales.rs`, `offsets.rs` (bulk), `depth.rs` (cells) |
 //! | 4. Choose the genes, and read the covariates | `lists.rs`, `duplicates.rs`, `filters.rs`, `covariates.rs` |
@@ -88,6 +88,7 @@ mod options;
 mod pipeline;
 mod plan;
 mod profile;
+mod sample_order;
 mod samples;
 mod scales;
 mod screen;

@@ -11,6 +11,7 @@ use super::choices::Missing;
 use super::gene::Gene;
 use super::options::Preparation;
 use super::profile::Profile;
+use super::sample_order::sort_names;
 use super::transform::{Reader, Steps};
 use super::work::Work;
 use super::{filters, impute, iterative_pca};
@@ -162,6 +163,7 @@ fn warn_of_empty_samples(work: &mut Work) {
             empty.push(name);
         }
     }
+    sort_names(&mut empty);
     let names = examples(empty);
     if !names.is_empty() {
         work.notes.push(Note::warning(format!("nearly every value is missing in {names}. Leave such samples out")));

@@ -50,6 +50,7 @@ use super::choices::Guard;
 use super::components::Components;
 use super::noise::Noise;
 use super::options::Preparation;
+use super::sample_order::sort_names;
 use super::survey::Survey;
 use super::units::Grouping;
 use super::{copies, structure};
@@ -160,8 +161,11 @@ impl<'a> Fit<'a> {
         Self::new(self.given, self.survey, weights, self.covariates)
     }
 
+    /// The names of `samples`, for the user.
     fn names_of(&self, samples: &[usize]) -> Vec<String> {
-        samples.iter().map(|&sample| self.given.names[sample].clone()).collect()
+        let mut names: Vec<String> = samples.iter().map(|&sample| self.given.names[sample].clone()).collect();
+        sort_names(&mut names);
+        names
     }
 
     /// Step 2. A perturbed sample is meant to lie far out, and keeps its weight. In a guessed screen any may be one.
@@ -268,7 +272,9 @@ impl<'a> Fit<'a> {
     fn name_guessed_units(&self, near_copies: &[Vec<usize>], grouping: &Grouping) -> Vec<Vec<String>> {
         let time_points = self.given.design.series_of_timed_samples().concat();
         let is_guessed_unit = |group: &&Vec<usize>| grouping.units.contains(group) && !time_points.contains(group);
-        near_copies.iter().filter(is_guessed_unit).map(|group| self.names_of(group)).collect()
+        let mut named: Vec<_> = near_copies.iter().filter(is_guessed_unit).map(|group| self.names_of(group)).collect();
+        named.sort();
+        named
     }
 
     /// Step 5. A sample of a large unit repeats what the others say, so its weight is divided by the unit's design

@@ -49,6 +49,9 @@ impl<'a> Column<'a> {
 /// The sheet's rows in the order of `samples`.
 pub(super) fn align(sheet: Option<&SampleSheet>, samples: &[String]) -> Result<Option<SampleSheet>> {
     let Some(sheet) = sheet else { return Ok(None) };
+    if let Some((heading, _)) = sheet.columns.iter().find(|(_, cells)| cells.len() != sheet.samples.len()) {
+        bad_input!("the sample sheet's column `{heading}` does not have one cell for each sample");
+    }
     if sheet.samples == samples {
         return Ok(Some(sheet.clone()));
     }

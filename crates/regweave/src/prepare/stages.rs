@@ -13,7 +13,7 @@ use super::start::Start;
 use super::transform::{Reader, Steps};
 use super::values::ValueModel;
 use super::work::{SetAside, Work};
-use super::{covariates, design, duplicates, filters, lists, plan, sheet, zeros};
+use super::{covariates, design, duplicates, filters, lists, plan, sample_order, sheet, zeros};
 use crate::data::{Design, Expression, Layout, Note, OtherForm, SampleSheet, Storage, Table, Values};
 use crate::options::Options;
 use crate::{Context, Result, bad_input, examples};
@@ -27,7 +27,7 @@ pub struct Prepared {
     /// The data, for the methods.
     pub expression: Expression,
     /// The same genes for the user: transformed, without gaps and less the covariates, but with no sample weighted and
-    /// no trend in depth taken out, so that zeros are still zeros.
+    /// no trend in depth taken out, so that zeros are still zeros. The samples are in the order of the table.
     pub levels: Expression,
     /// The genes that were left out.
     pub set_aside: Vec<SetAside>,
@@ -59,7 +59,7 @@ pub struct Prepared {
 /// ```
 pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Prepared> {
     options.validate()?;
-    let start = Start::new(table, annotations, options)?;
+    let start = Start::new(table, annotations, options, context)?;
     let mut prepared = run_stages(start.clone(), annotations, options, context)?;
 
     let has_two_forms = prepared.check.values == Some(ValueKind::Counts) || prepared.check.cells;
@@ -78,7 +78,7 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
 
 /// Stages 2 to 8.
 fn run_stages(start: Start, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Prepared> {
-    let Start { work, sheet } = start;
+    let Start { work, sheet, to_table_order } = start;
     let mut preparer = Preparer { annotations, options, context, sheet, work, check: Check::default() };
 
     // The values are judged by all rows, before any is filtered out.
@@ -96,7 +96,8 @@ fn run_stages(start: Start, annotations: &Annotations, options: &Preparation, co
     let samples = preparer.judge_samples(&values, &corrections, &design.design)?;
 
     preparer.set_aside_uninformative(&profiles, &values, &corrections.steps, &design.design);
-    preparer.finish(&profiles, &corrections, &design, samples)
+    let prepared = preparer.finish(&profiles, &corrections, &design, samples)?;
+    Ok(Prepared { levels: prepared.levels.reordered(to_table_order), ..prepared })
 }
 
 /// What all stages work on.
@@ -279,7 +280,7 @@ impl Preparer<'_> {
         let storage = self.storage();
         let pipeline = pipeline.run(&mut self.work, storage, self.context)?;
 
-        let layout = Layout {
+        let mut layout = Layout {
             regulators: self.count_regulators()?,
             design: self.final_design(design)?,
             covariates: regressed_out,
@@ -291,6 +292,13 @@ impl Preparer<'_> {
             ..self.names()
         };
         let levels = levels.restricted_to(layout.clone());
+        // Cells may have to stay sparse, with a pipeline that goes by their positions. They keep their first order
+        // however they are stored.
+        if storage == Storage::Dense && !self.check.cells {
+            let reordering = sample_order::find(&self.work);
+            self.work.reorder(&reordering, self.context)?;
+            layout.reorder(&reordering);
+        }
         let expression = pipeline.expression(&self.work, layout, Reader::Method);
 
         let Self { mut work, mut check, .. } = self;

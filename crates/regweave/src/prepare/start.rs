@@ -1,12 +1,12 @@
-//! Stage 1: the table with the samples that `--where` chooses, and a named gene for every row.
+//! Stage 1: the table with the samples that `--where` chooses, in an order of their own, and a named gene for every row.
 
 use std::sync::Arc;
 
 use super::options::{Annotations, Preparation};
 use super::work::Work;
-use super::{naming, sheet};
-use crate::data::{Note, SampleSheet, Table};
-use crate::{Result, bad_input};
+use super::{naming, sample_order, sheet};
+use crate::data::{Note, Reordering, SampleSheet, Table};
+use crate::{Context, Result, bad_input};
 
 /// What the other stages start from. A clone shares the values.
 #[derive(Clone)]
@@ -14,10 +14,12 @@ pub(super) struct Start {
     pub work: Work,
     /// The sample sheet, with its rows in the order of the samples.
     pub sheet: Option<SampleSheet>,
+    /// What puts the samples back into the order of the table.
+    pub to_table_order: Reordering,
 }
 
 impl Start {
-    pub fn new(table: Table, annotations: &Annotations, options: &Preparation) -> Result<Self> {
+    pub fn new(table: Table, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Self> {
         table.check_shape()?;
         let Table { genes: names, ids, mut samples, mut values, sheet, mut notes } = table;
         if names.is_empty() || samples.is_empty() {
@@ -38,7 +40,12 @@ impl Start {
             notes.push(Note::new(format!("`--where` keeps {} of {} samples", samples.len(), is_chosen.len())));
         }
         let genes = naming::name_rows(names, ids, annotations.names.as_deref())?;
-        let work = Work { values: Arc::new(values), samples, genes, set_aside: Vec::new(), notes };
-        Ok(Self { work, sheet })
+        let mut work = Work { values: Arc::new(values), samples, genes, set_aside: Vec::new(), notes };
+        let reordering = sample_order::find(&work);
+        work.reorder(&reordering, context)?;
+        if let Some(sheet) = &mut sheet {
+            sheet.reorder(&reordering);
+        }
+        Ok(Self { work, sheet, to_table_order: reordering.inverse() })
     }
 }

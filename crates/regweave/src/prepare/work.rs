@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gene::Gene;
 use super::survey::{self, Survey};
-use crate::data::{Note, Values};
+use crate::data::{Note, Reordering, Values};
 use crate::{Context, Result, examples};
 
 /// Genes that were left out for one reason.
@@ -86,6 +86,20 @@ impl Work {
         self.values = Arc::new(Values::Dense(self.survey(&self.genes, change).values));
         for (row, gene) in self.genes.iter_mut().enumerate() {
             gene.rows = vec![row];
+        }
+        Ok(())
+    }
+
+    /// Moves the samples.
+    pub fn reorder(&mut self, reordering: &Reordering, context: &Context) -> Result<()> {
+        if reordering.changes_nothing() {
+            return Ok(());
+        }
+        reordering.apply(&mut self.samples);
+        match Arc::get_mut(&mut self.values) {
+            Some(values) => values.reorder(reordering),
+            // Another view still needs the rows as they are.
+            None => self.rewrite(|_, row| reordering.apply(row), context)?,
         }
         Ok(())
     }

@@ -112,6 +112,13 @@ pub fn rows(table: &Table) -> Vec<Vec<f64>> {
     (0..table.genes.len()).map(row).collect()
 }
 
+/// A gene's values in the order of the table, whose samples are named by their numbers.
+pub fn in_table_order(data: &Expression, gene: usize) -> Vec<f64> {
+    let mut named: Vec<(&String, f64)> = data.layout().samples.iter().zip(data.gene(gene)).collect();
+    named.sort_by_key(|&(name, _)| (name.len(), name));
+    named.into_iter().map(|(_, value)| value).collect()
+}
+
 /// A heading, and each sample's cell.
 pub type Column<'a> = (&'a str, &'a dyn Fn(usize) -> String);
 

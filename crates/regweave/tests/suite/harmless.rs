@@ -10,7 +10,7 @@ fn by_default(rows: &[Vec<f64>]) -> Prepared {
 }
 
 fn values_of(data: &Expression) -> Vec<Vec<f64>> {
-    (0..data.n_genes()).map(|gene| data.gene(gene)).collect()
+    (0..data.n_genes()).map(|gene| in_table_order(data, gene)).collect()
 }
 
 fn zeros(rows: &[Vec<f64>]) -> Vec<bool> {
@@ -165,5 +165,5 @@ fn choosing_genes_changes_no_judgement_of_the_samples() {
     let some = Annotations { genes: Some(words("0000 0001 0002")), ..Default::default() };
     let (whole, chosen) = (by_default(&rows), attempt(numbered(&rows), &some, "").unwrap());
     assert!(whole.check.scales.is_some() && whole.check.weighted_down.len() == 1);
-    assert_eq!(chosen.expression.gene(2), whole.expression.gene(2));
+    assert_eq!(in_table_order(&chosen.expression, 2), in_table_order(&whole.expression, 2));
 }

@@ -15,7 +15,10 @@ fn repeated_names() {
     for (policy, expected) in
         [("sum", [4.0, 10.0, 4.0, 4.0]), ("mean", [2.0, 5.0, 2.0, 4.0]), ("most-variable", [3.0, 8.0, 1.0, 4.0])]
     {
-        assert_eq!(prepared_with(repeated(), &Default::default(), &format!("--duplicates={policy}")).gene(0), expected);
+        assert_eq!(
+            in_table_order(&prepared_with(repeated(), &Default::default(), &format!("--duplicates={policy}")), 0),
+            expected
+        );
     }
     assert_eq!(prepared_with(repeated(), &Default::default(), "--duplicates=suffix").genes(), ["A_1", "A_2", "B"]);
     let data = with_regulators(Table { ids: Some(words("p q r")), ..repeated() }, "A");
@@ -50,7 +53,7 @@ fn genes_are_set_aside_with_a_reason() {
     let reasons: Vec<String> =
         set_aside.iter().map(|group| format!("{}: {}", group.genes.join(" "), group.reason)).collect();
     assert_eq!(reasons, ["A: constant", "B: more than 50% missing", "D: seldom detected"]);
-    assert!([1.0, 2.0, 4.0].contains(&expression.gene(0)[2]));
+    assert!([1.0, 2.0, 4.0].contains(&in_table_order(&expression, 0)[2]));
     assert_eq!(prepared_with(table.clone(), &Default::default(), "--missing=drop --top-genes=1").genes(), ["E"]);
     assert!(
         attempt(table, &Default::default(), "--missing=error")
@@ -63,7 +66,7 @@ fn genes_are_set_aside_with_a_reason() {
 #[test]
 fn transforms() {
     let table = table("A B", &[vec![0.0, 3.0, 3.0, 7.0], vec![4.0, 1.0, 7.0, 1.0]]);
-    let first = |options: &str| prepared_with(table.clone(), &Default::default(), options).gene(0);
+    let first = |options: &str| in_table_order(&prepared_with(table.clone(), &Default::default(), options), 0);
     assert_eq!(first("--transform=log"), [0.0, 2.0, 2.0, 3.0]);
     assert_eq!(first("--transform=rank"), [1.0, 2.5, 2.5, 4.0]);
     assert_eq!(first("--transform=library"), [0.0, 7500.0, 3000.0, 8750.0]);
@@ -132,10 +135,10 @@ fn one_dominant_gene_does_not_set_depth() {
 #[test]
 fn codes_are_not_counts_and_depth_comes_before_filters() {
     let codes = Draw::new(1).noise(50, 30, |x| (x + 1.0).round().clamp(0.0, 2.0));
-    assert_eq!(prepared(codes.clone()).gene(0), rows(&codes)[0]);
+    assert_eq!(in_table_order(&prepared(codes.clone()), 0), rows(&codes)[0]);
     let some =
         prepared_with(poisson(60, 50, 5.0), &Annotations { genes: Some(words("G1 G2")), ..Default::default() }, "");
-    assert_eq!(some.gene(0), prepared(poisson(60, 50, 5.0)).gene(0));
+    assert_eq!(in_table_order(&some, 0), in_table_order(&prepared(poisson(60, 50, 5.0)), 0));
 }
 
 fn as_sparse(dense: &Table) -> Table {
@@ -213,7 +216,7 @@ fn gaps_beside_a_covariate_create_no_edges() {
 fn rounded_logarithms_are_not_counts() {
     let cycles = Draw::new(9).noise(30, 20, |x| (25.0 + 2.0 * x).round());
     let data = prepared(cycles.clone());
-    assert_eq!(data.gene(data.number("G1").unwrap()), rows(&cycles)[0]);
+    assert_eq!(in_table_order(&data, data.number("G1").unwrap()), rows(&cycles)[0]);
 }
 
 #[test]
@@ -230,7 +233,7 @@ fn where_chooses_samples_before_anything_is_judged() {
     };
     for table in [as_sparse(&whole), whole.clone()] {
         let chosen = prepared_with(table, &annotations, "--where=tissue=liver --where=dose=1 --where=tissue=skin");
-        assert_eq!(chosen.layout().samples, part.samples);
+        assert_eq!(chosen.layout().samples, prepared(part.clone()).layout().samples);
         assert_eq!(all("correlation", &chosen).edges, all("correlation", &prepared(part.clone())).edges);
     }
     let refusal = |annotations, options| attempt(whole.clone(), annotations, options).err().unwrap();

@@ -254,7 +254,10 @@ fn imputation_matches_missmda() {
             &format!("--missing=pca --components=2 {option}"),
         );
         for (gene, expected) in rows(&read(file)).iter().enumerate() {
-            data.gene(gene).iter().zip(expected).for_each(|(&found, &expected)| assert_close(found, expected, 1e-6));
+            in_table_order(&data, gene)
+                .iter()
+                .zip(expected)
+                .for_each(|(&found, &expected)| assert_close(found, expected, 1e-6));
         }
     }
 }

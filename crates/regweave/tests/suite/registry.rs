@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use regweave::data::{ColumnValues, Expression, Network, NoteKind, Table};
+use rand::seq::SliceRandom;
+use regweave::data::{ColumnValues, Expression, Network, NoteKind, Table, Values};
 use regweave::methods::{REGISTRY, Spca};
 use regweave::prepare::Annotations;
 use regweave::simulate::{Simulated, Simulation};
@@ -307,4 +308,57 @@ fn the_consensus_finds_a_screen_and_combines_any_methods() {
     assert!(
         own("consensus --members=clr,spca:orders=10", &prepared(base())).numbers("spca:orders=10").unwrap()[0] > 0.0
     );
+}
+
+/// `table` with its columns in a seeded random order.
+fn with_columns_shuffled(table: &Table) -> Table {
+    let mut order: Vec<usize> = (0..table.samples.len()).collect();
+    order.shuffle(&mut Draw::new(7).0);
+    let pick = |cells: &[String]| order.iter().map(|&sample| cells[sample].clone()).collect();
+    let values = rows(table).iter().flat_map(|row| order.iter().map(|&sample| row[sample])).collect();
+    Table { samples: pick(&table.samples), values: Values::Dense(values), ..table.clone() }
+}
+
+#[test]
+fn column_order_changes_nothing() {
+    let series = base();
+    let mut flawed = rows(&simulated("--genes=110 --samples=50").table);
+    for (gene, row) in flawed.iter_mut().enumerate() {
+        row[1] = row[0];
+        row[2 + gene % 48] = f64::NAN;
+    }
+    let flawed = table(&Table::numbered("G", 110).join(" "), &flawed);
+    let counts = simulated("--genes=40 --samples=150 --kind=counts").table;
+    each_method(|name, line| {
+        let tables = if name == "dbn" { vec![&series] } else { vec![&series, &flawed, &counts] };
+        for table in tables {
+            let run = |table: Table| {
+                let data = with_regulators(table, "G1 G2 G3 G4 G5 G6 G7 G8");
+                let request = Request { bootstrap: Some(2), ..Request::of(Edges::All) };
+                format!("{:?}", try_run(line, &data, &request).unwrap())
+            };
+            assert!(run(table.clone()) == run(with_columns_shuffled(table)), "{name}");
+        }
+    });
+}
+
+#[test]
+fn draws_follow_from_the_prepared_values_alone() {
+    let edges =
+        |table: Table, options: &str| own("consensus", &prepared_with(table, &Default::default(), options)).edges;
+    let plain = simulated("--genes=40 --samples=60").table;
+    let expected = edges(plain.clone(), "");
+
+    let renamed = Table { samples: Table::numbered("x", 60), ..with_columns_shuffled(&plain) };
+    assert_eq!(edges(renamed, ""), expected);
+
+    // This gene comes first by name, and is set aside.
+    let mut with_another = rows(&plain);
+    with_another.push(Draw::new(8).normals(60).iter().map(|z| z * 1e-3).collect());
+    let with_another = table(&format!("{} A", plain.genes.join(" ")), &with_another);
+    assert_eq!(edges(with_another, "--top-genes=40"), expected);
+
+    let negated = changed(&rows(&plain), |gene, _, value| if gene == 0 { 16.0 - value } else { value });
+    let order = |table: Table| prepared(table).layout().samples.clone();
+    assert_eq!(order(table(&plain.genes.join(" "), &negated)), order(plain));
 }
