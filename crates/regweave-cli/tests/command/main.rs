@@ -4,3 +4,4 @@ mod folder;
 mod network;
 mod options;
 mod splitting;
+mod vectors;

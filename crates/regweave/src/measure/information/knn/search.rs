@@ -89,7 +89,7 @@ impl<'a, S: Simd> Search<'a, S> {
     #[inline(always)]
     pub fn rectangles(&self, distances: Lanes<S>) -> Radii<S> {
         let bound = distances.plus(Lanes::splat(self.simd, ROUNDING));
-        let window = self.window(distances);
+        let window = self.window(bound);
         let zero = Lanes::splat(self.simd, 0.0);
         let mut radii = Radii { x: zero, y: zero };
         for (&other_x, &other_y) in self.xs[window.clone()].iter().zip(&self.ys[window]) {
