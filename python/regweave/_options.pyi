@@ -119,5 +119,5 @@ class Options(TypedDict, total=False):
     unscaled: bool | None
     values: str | None
     variant: str | None
-    where: str | None
+    where: str | Iterable[str] | None
     without: str | Iterable[str] | None

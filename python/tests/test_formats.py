@@ -89,7 +89,7 @@ def test_a_promise_of_a_huge_matrix_is_refused():
     with h5py.File("in.loom", "w") as file:
         file.create_dataset("matrix", (10**7, 10**7), "f4", chunks=(64, 64))
         file["row_attrs/Gene"], file["col_attrs/CellID"] = GENES, CELLS
-    with pytest.raises(ValueError, match="MB of memory"):
+    with pytest.raises(MemoryError, match="MB of memory"):
         regweave.prepare("in.loom")
 
 

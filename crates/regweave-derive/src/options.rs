@@ -51,6 +51,9 @@ impl<'a> Declared<'a> {
                 Ok(())
             })?;
         }
+        if declared.role == Role::Flattened && (declared.default.is_some() || !declared.details.is_empty()) {
+            return Err(Error::new_spanned(field, "flattened options keep what their own struct declares"));
+        }
         Ok(declared)
     }
 
@@ -181,9 +184,7 @@ fn implement_serde(input: &DeriveInput) -> TokenStream {
         impl<'de, #parameters> #serde::Deserialize<'de> for #name #arguments #bounds {
             fn deserialize<D: #serde::Deserializer<'de>>(deserializer: D) -> ::core::result::Result<Self, D::Error> {
                 let settings: ::regweave::options::Settings = #serde::Deserialize::deserialize(deserializer)?;
-                let mut options = Self::default();
-                ::regweave::options::restore(&mut options, &settings).map_err(#serde::de::Error::custom)?;
-                Ok(options)
+                ::regweave::options::load(&settings).map_err(#serde::de::Error::custom)
             }
         }
     }

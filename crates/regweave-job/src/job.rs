@@ -106,7 +106,8 @@ impl Job {
     }
 }
 
-/// Prepares one reading of a table for several jobs. Jobs that need it prepared in the same way share the values.
+/// Prepares one reading of a table for several jobs, which must have its lists and its options of reading. Jobs
+/// that need it prepared in the same way share the values.
 pub fn prepare_together(jobs: &[Job], source: &Source, context: &Context) -> Result<Vec<PreparedJob>> {
     let all_checked = jobs.iter().map(|job| Checked::new(job, source)).collect::<Result<Vec<_>>>()?;
     let mut tables: Vec<PreparedTable> = Vec::new();
@@ -163,6 +164,7 @@ impl PreparedTable {
 
 impl<'a> Checked<'a> {
     fn new(job: &'a Job, source: &Source) -> Result<Self> {
+        source.check_read_with(&job.input)?;
         let method = job.method()?;
         let prior = job.prior.read(source.objects.prior.clone())?;
         method.prior_use().check(&prior)?;
@@ -180,7 +182,7 @@ impl<'a> Checked<'a> {
         let plan = Plan {
             method: job.method.clone(),
             options: self.method.settings(),
-            request: job.request.clone(),
+            request: job.request.settings(),
             priors: self.prior.numbered(&table.data)?,
             seed: job.seed,
         };
@@ -188,7 +190,7 @@ impl<'a> Checked<'a> {
         record.method = job.method.clone();
         record.citation = self.entry.citation.into();
         record.add_options(&plan.options);
-        record.add_options(&job.request.settings());
+        record.add_options(&plan.request);
         record.add_options(&job.input.settings());
         record.options.insert("seed".into(), job.seed.into());
         record.add_options(&job.prior.settings());

@@ -88,6 +88,13 @@ pub fn write_to(path: Option<&Path>, content: impl FnOnce(&mut dyn Write) -> io:
     }
 }
 
+/// The one name of a file, without links and `..`, whether or not the file exists yet.
+fn real_path(path: &Path) -> PathBuf {
+    let through_folder =
+        || Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(through_folder).unwrap_or_else(|| path.to_owned())
+}
+
 fn stage_gene_table(path: &Path, network: &Network) -> Result<Staged> {
     let table = GeneTable::of(network);
     let mut rows = vec![["gene", "degree", "module"].map(String::from)];
@@ -121,7 +128,7 @@ impl Outputs {
             if path == STANDARD_OUTPUT {
                 bad_usage!("standard output is for the network. Give `--report` and `--gene-table` files of their own");
             }
-            let absolute = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+            let absolute = real_path(path);
             if taken.contains(&absolute) {
                 bad_usage!("{} is named for two outputs. Give each a file of its own", path.display());
             }

@@ -1,7 +1,7 @@
 //! A job that is ready to run, here or elsewhere.
 
 use regweave::data::{Expression, Prior};
-use regweave::options::{self, Settings};
+use regweave::options::{self, Options, Settings};
 use regweave::{Context, Request, Result, Spelling, methods};
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,8 @@ pub(crate) struct Plan {
     pub method: String,
     /// Every option of the method, as resolved.
     pub options: Settings,
-    pub request: Request,
+    /// Likewise those of the request.
+    pub request: Settings,
     pub priors: Prior,
     pub seed: u64,
 }
@@ -31,10 +32,10 @@ pub struct PreparedJob {
 }
 
 impl PreparedJob {
-    /// The cut and the resampling, for a caller that chooses them once it knows the size of the data.
+    /// The same job with another cut and resampling, for a caller that chooses them once it knows the size of the data.
     pub fn with_request(mut self, request: Request) -> Self {
-        self.record.add_options(&options::Options::settings(&request));
-        self.plan.request = request;
+        self.plan.request = request.settings();
+        self.record.add_options(&self.plan.request);
         self
     }
 
@@ -42,7 +43,8 @@ impl PreparedJob {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
         let mut method = methods::find(&self.plan.method)?.with_defaults();
         options::restore(&mut *method, &self.plan.options)?;
-        let request = Request { priors: self.plan.priors.clone(), ..self.plan.request.clone() };
+        let mut request = Request { priors: self.plan.priors.clone(), ..Request::default() };
+        options::restore(&mut request, &self.plan.request)?;
         let network = regweave::infer(&*method, &self.data, &request, &Context { seed: self.plan.seed, ..*context })?;
         let mut record = self.record.clone();
         record.diagnostics = network.diagnostics.clone();

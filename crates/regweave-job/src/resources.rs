@@ -12,7 +12,7 @@ pub struct Bytes(pub u64);
 fn bytes_in(unit: &str) -> Option<f64> {
     let (prefix, base) = match unit.strip_suffix("IB") {
         Some(prefix) => (prefix, 1024_f64),
-        None => (unit.trim_end_matches('B'), 1000_f64),
+        None => (unit.strip_suffix('B').unwrap_or(unit), 1000_f64),
     };
     let power = ["", "K", "M", "G", "T"].iter().position(|&known| known == prefix)?;
     Some(base.powi(power as i32))
@@ -25,7 +25,7 @@ impl OptionValue for Bytes {
 
     fn from_setting(setting: &Setting) -> Result<Self, Misfit> {
         let text = String::from_setting(setting)?.to_uppercase();
-        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
         match (number.trim().parse::<f64>(), bytes_in(unit)) {
             (Ok(number), Some(bytes)) if number > 0.0 => Ok(Self((number * bytes) as u64)),
             _ => Err(Misfit::Value),

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use regweave::data::{Expression, Note, Prior, Table};
+use regweave::options::Options;
 use regweave::prepare::{Annotations, Preparation, Prepared, prepare};
-use regweave::{Context, Result, examples};
+use regweave::{Context, Result, bad_usage, examples};
 use regweave_io::{Hints, orient_object, read_table};
 
 use crate::input::Input;
@@ -50,6 +51,7 @@ pub struct Source {
     table: Table,
     pub(crate) objects: Objects,
     pub(crate) origin: Origin,
+    read_with: Input,
 }
 
 impl Source {
@@ -71,7 +73,16 @@ impl Source {
         let origin = Origin { path, checksum, genes: table.genes.len(), samples: table.samples.len() };
         let size = format!("read {} genes x {} samples", origin.genes, origin.samples);
         table.notes.insert(0, Note::new(format!("{size}; genes: {}", examples(&table.genes))));
-        Ok(Self { table, objects: Objects { annotations, prior: objects.prior }, origin })
+        Ok(Self { table, objects: Objects { annotations, prior: objects.prior }, origin, read_with: input.clone() })
+    }
+
+    /// Refuses options under which the table or its lists would have been read differently.
+    pub(crate) fn check_read_with(&self, input: &Input) -> Result<()> {
+        let own = &self.read_with;
+        if own.lists.settings() != input.lists.settings() || own.reading.settings() != input.reading.settings() {
+            bad_usage!("this job has other lists or options of reading than the table was read with. Read it anew");
+        }
+        Ok(())
     }
 
     /// What the reader found. The notes of a preparation start with these.

@@ -19,7 +19,7 @@ use crate::record::VERSION;
 
 /// More than a cluster's job array takes, and few enough to list the missing ones quickly.
 pub(crate) const MOST_SHARDS: usize = 100_000;
-/// A run that is killed loses a thirty-second of its expensive step at most.
+/// A long run that is killed loses about a thirty-second of its expensive step.
 const MOST_CHECKPOINTS: usize = 32;
 /// So much of the job's checksum tells the checkpoints of several jobs in one folder apart.
 const DIGITS_IN_NAME: usize = 12;

@@ -30,6 +30,8 @@ pub struct Expression {
     layout: Arc<Layout>,
     source: Arc<dyn Source>,
     drawn_from: Option<Arc<Draw>>,
+    /// False only for data [in the order of the file](Self::in_file_order).
+    has_sorted_names: bool,
     /// Set if the form matters.
     other_form: Option<Arc<OtherForm<Expression>>>,
 }
@@ -43,13 +45,23 @@ pub(crate) struct Draw {
 
 impl Expression {
     pub(crate) fn new(layout: Layout, source: impl Source + 'static) -> Self {
-        Self { layout: Arc::new(layout), source: Arc::new(source), drawn_from: None, other_form: None }
+        Self {
+            layout: Arc::new(layout),
+            source: Arc::new(source),
+            drawn_from: None,
+            has_sorted_names: true,
+            other_form: None,
+        }
     }
 
     /// Restores data that were prepared earlier, from their layout, their values gene by gene, and the storage that they
-    /// had. They are held densely, but take the same kernels as before, and so give the same bytes.
+    /// had. They are held densely, but take the same kernels as before, and so give the same bytes. This is for shards: the
+    /// layout must be one that [`prepare`](crate::prepare::prepare) made.
     pub fn restore(layout: Layout, values: Vec<f64>, storage: Storage) -> Result<Self> {
-        if values.len() != layout.genes.len() * layout.samples.len() || values.iter().any(|value| !value.is_finite()) {
+        let n_genes = layout.genes.len();
+        let genes_fit = layout.file_rows.len() == n_genes && layout.regulators.is_none_or(|count| count <= n_genes);
+        if !genes_fit || values.len() != n_genes * layout.samples.len() || values.iter().any(|value| !value.is_finite())
+        {
             bad_input!("the stored values do not fit their genes and samples");
         }
         Ok(Self::new(layout, Restored { values, storage }))
@@ -90,6 +102,9 @@ impl Expression {
 
     /// The number of the gene called `name`.
     pub fn number(&self, name: &str) -> Option<usize> {
+        if !self.has_sorted_names {
+            return self.genes().iter().position(|gene| gene == name);
+        }
         let (regulators, others) = self.genes().split_at(self.n_regulators());
         let among = |genes: &[String]| genes.binary_search_by(|gene| gene.as_str().cmp(name)).ok();
         among(regulators).or_else(|| Some(regulators.len() + among(others)?))
@@ -153,7 +168,8 @@ impl Expression {
             design: Design::default(),
             ..(*self.layout).clone()
         };
-        Self::new(layout, views::Genes { whole: Arc::clone(&self.source), numbers: order })
+        let view = views::Genes { whole: Arc::clone(&self.source), numbers: order };
+        Self { has_sorted_names: false, ..Self::new(layout, view) }
     }
 
     /// Copies one gene's values into `out`, which has room for every sample.

@@ -23,10 +23,10 @@ impl Sparse {
         if !rows_cover_values || !columns_fit {
             bad_input!("the sparse matrix is damaged: its positions do not fit its shape");
         }
-        Ok(Self { starts, columns, values, width })
+        Ok(Self { starts, columns, values, width }.with_repeats_summed())
     }
 
-    /// Sorts `(row, column, value)` entries into rows, by counting.
+    /// Sorts `(row, column, value)` entries into rows, by counting. Repeated positions add up.
     ///
     /// # Panics
     /// If an entry lies outside the shape.
@@ -46,7 +46,29 @@ impl Sparse {
             values[*at] = value;
             *at += 1;
         });
-        Self { starts, columns, values, width }
+        assert!(columns.iter().all(|&column| (column as usize) < width), "an entry lies outside the matrix");
+        Self { starts, columns, values, width }.with_repeats_summed()
+    }
+
+    /// The same matrix with each row's columns in order and each once, so that a stored value is a whole value.
+    fn with_repeats_summed(self) -> Self {
+        if (0..self.height()).all(|row| self.row(row).0.is_sorted_by(|before, after| before < after)) {
+            return self;
+        }
+        let mut summed = Self { starts: vec![0], columns: Vec::new(), values: Vec::new(), width: self.width };
+        let mut entries: Vec<(u32, f64)> = Vec::new();
+        for row in 0..self.height() {
+            let (columns, values) = self.row(row);
+            entries.clear();
+            entries.extend(columns.iter().copied().zip(values.iter().copied()));
+            entries.sort_by_key(|&(column, _)| column);
+            for repeats in entries.chunk_by(|a, b| a.0 == b.0) {
+                summed.columns.push(repeats[0].0);
+                summed.values.push(repeats.iter().map(|&(_, value)| value).sum());
+            }
+            summed.starts.push(summed.values.len());
+        }
+        summed
     }
 
     /// The positions and values of one row.
@@ -99,7 +121,7 @@ impl Sparse {
             for (&column, &value) in columns.iter().zip(&*values) {
                 entries.push((reordering.new_position(column as usize) as u32, value));
             }
-            entries.sort_by_key(|&(column, _)| column);
+            entries.sort_unstable_by_key(|&(column, _)| column);
             for (at, &(column, value)) in entries.iter().enumerate() {
                 columns[at] = column;
                 values[at] = value;
@@ -126,5 +148,15 @@ impl Sparse {
             kept.starts.push(kept.values.len());
         }
         kept
+    }
+}
+
+#[test]
+fn repeated_positions_are_stored_as_their_sum() {
+    let compressed = Sparse::new(vec![0, 3, 4], vec![2, 0, 2, 1], vec![1.0, 5.0, 1.0, 3.0], 3).unwrap();
+    let listed = Sparse::from_entries([(0, 2, 1.0), (1, 1, 3.0), (0, 0, 5.0), (0, 2, 1.0)].into_iter(), 2, 3);
+    for matrix in [compressed, listed] {
+        assert_eq!(matrix.row(0), (&[0, 2][..], &[5.0, 2.0][..]));
+        assert_eq!(matrix.row(1), (&[1][..], &[3.0][..]));
     }
 }

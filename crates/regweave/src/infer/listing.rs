@@ -1,5 +1,7 @@
 //! Asks a method for as many of its edges as the cut can need.
 
+use std::collections::HashSet;
+
 use crate::data::{Expression, Network};
 use crate::methods::{DEFAULT_LENGTH, Edges, Method, Request, Task};
 use crate::{Context, Result, bad_input};
@@ -60,6 +62,18 @@ fn check(network: &Network, data: &Expression) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a network that lists one of its best edges twice. A method that repeats edges does so throughout, and a look
+/// at all of them would cost as much as sorting them.
+fn check_no_repeats(network: &Network) -> Result<()> {
+    const LOOKED_AT: usize = 1000;
+    let mut seen = HashSet::new();
+    if let Some(edge) = network.edges.iter().take(LOOKED_AT).find(|edge| !seen.insert(edge.ends())) {
+        let (source, target) = edge.ends();
+        bad_input!("the method gave the edge from {} to {} twice", network.genes[source], network.genes[target]);
+    }
+    Ok(())
+}
+
 /// Names the genes, puts the best edge first, and points each edge between a regulator and another gene away from
 /// the regulator.
 pub(super) fn tidy(mut network: Network, data: &Expression) -> Result<Network> {
@@ -70,5 +84,6 @@ pub(super) fn tidy(mut network: Network, data: &Expression) -> Result<Network> {
         edge.directed = edge.target as usize >= data.n_regulators();
     }
     network.sort();
+    check_no_repeats(&network)?;
     Ok(network)
 }

@@ -73,8 +73,17 @@ pub fn from_settings<T: Options + Default>(given: &Settings) -> Result<T> {
     Ok(options)
 }
 
-/// Sets what was stored. Stored settings list every option, so those without effect are not refused but left at their
-/// defaults.
+/// Options from settings that may list every option, as serialised ones do. So an option without effect is refused only
+/// if it is not at its default.
+pub fn load<T: Options + Default>(listed: &Settings) -> Result<T> {
+    let mut options = T::default();
+    set_all(&mut [&mut options], listed)?;
+    options.validate()?;
+    Ok(options)
+}
+
+/// Sets what a run has recorded. An earlier version may have accepted options without effect, so those are not refused
+/// but left at their defaults.
 pub fn restore(options: &mut dyn Options, stored: &Settings) -> Result<()> {
     set_all(&mut [&mut *options], stored)?;
     let unused = options.without_effect();

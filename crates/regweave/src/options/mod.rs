@@ -70,7 +70,7 @@ mod validation;
 mod value;
 
 pub use declaration::{Declaration, Field};
-pub use given::{apply, from_settings, restore};
+pub use given::{apply, from_settings, load, restore};
 pub use range::{Range, SHARE};
 pub use regweave_derive::{Choice, Options};
 /// For the derived code, so that its crate need not depend on serde.

@@ -50,3 +50,9 @@ impl From<RangeFrom<f64>> for Range {
         Self { low: range.start, high: f64::MAX }
     }
 }
+
+impl From<RangeFrom<usize>> for Range {
+    fn from(range: RangeFrom<usize>) -> Self {
+        Self::from(range.start as f64..)
+    }
+}

@@ -122,6 +122,7 @@ impl OptionValue for bool {
     fn from_setting(setting: &Setting) -> Result<Self, Misfit> {
         match setting {
             Setting::Flag(flag) => Ok(*flag),
+            Setting::Text(text) => text.parse().map_err(|_| Misfit::Type),
             _ => Err(Misfit::Type),
         }
     }

@@ -4,8 +4,8 @@
 //! itself, so a method that knows nothing of weights computes weighted correlations. Covariates are taken out by
 //! weighted least squares, which on such values is a plain projection.
 //!
-//! Every step is a scaling of the samples or a projection of low rank, so products of sparse genes can be corrected
-//! afterwards instead. A gene costs one pass for each row of the basis.
+//! Every step is a scaling of the samples or a projection of low rank, which would allow products of sparse genes to be
+//! corrected afterwards. Here each gene is corrected as it is read. A gene costs one pass for each row of the basis.
 
 use crate::{linalg, stats};
 

@@ -23,7 +23,8 @@ const MOST_COPIES: usize = 48;
 const SAMPLES_PER_COPY: usize = 3;
 /// With more samples the search, which compares every two, would take too long for a check that always runs.
 const MOST_SAMPLES: usize = 10_000;
-/// Copies are at most this share as far from each other as from the next sample.
+/// Copies are at most this share as far from each other as from the next sample. This and the ratio of
+/// replicates are judgements: higher ones find looser repeats, but start to take small conditions for units.
 const DISTANCE_RATIO_OF_COPIES: f64 = 0.35;
 /// The same for replicates. Groups that are this loose also arise at random.
 const DISTANCE_RATIO_OF_REPLICATES: f64 = 0.8;
@@ -40,12 +41,15 @@ pub(super) fn find(standardised: &Survey, context: &Context) -> Result<Vec<Vec<u
     }
     let neighbours = Neighbours::new(standardised, most_copies, context)?;
 
+    // Tight copies count even if there are only a few. If they would leave too few units, the large groups are
+    // conditions, and only the small ones are sought.
     let mut copies = neighbours.isolated_groups(DISTANCE_RATIO_OF_COPIES, most_copies);
     let n_units = n_samples - count_members(&copies) + copies.len();
     if n_units < FEWEST_UNITS {
         copies = neighbours.isolated_groups(DISTANCE_RATIO_OF_COPIES, most_replicates);
     }
 
+    // Looser replicates count only if most samples have one, and then they replace the copies.
     let replicates = neighbours.isolated_groups(DISTANCE_RATIO_OF_REPLICATES, most_replicates);
     let in_replicates = count_members(&replicates);
     let are_the_rule = in_replicates as f64 >= LEAST_SHARE_IN_REPLICATES * n_samples as f64;

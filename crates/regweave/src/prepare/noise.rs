@@ -12,7 +12,8 @@ use std::f64::consts::SQRT_2;
 use super::survey::Survey;
 use crate::{linalg, stats};
 
-/// Sound samples reach this level through biology alone.
+/// Sound samples reach this level through biology alone. The value is a judgement: a lower one would weight down real
+/// conditions, and a higher one would miss mildly noisy samples.
 const ORDINARY_LEVEL: f64 = 1.3;
 /// A sample is noisy if it is so many standard errors beyond that. The error of the estimate alone then marks no
 /// sample, even among thousands.

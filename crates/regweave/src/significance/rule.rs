@@ -17,7 +17,7 @@
 use crate::data::{Edge, Network, Note};
 use crate::stats::sorted_order;
 
-/// The false discovery rate of methods that have no `--alpha`. It is the conventional one.
+/// The false discovery rate of the default threshold. It is the conventional one.
 pub(super) const DEFAULT_RATE: f64 = 0.05;
 /// Defaults subtract this from the number of discoveries. Without it, one table of pure noise in twenty would yield an
 /// edge. With it, a lone edge needs a ten times smaller p-value, so one table in 200 does; a large network hardly
@@ -43,7 +43,7 @@ impl Rule {
         Self { rate, tests, discount: 0.0 }
     }
 
-    /// The rule of methods that have no `--alpha`.
+    /// The rule of the default threshold.
     pub(super) fn by_default(tests: f64) -> Self {
         Self { rate: DEFAULT_RATE, tests, discount: DEFAULT_DISCOUNT }
     }

@@ -25,6 +25,7 @@ const FEWEST_COUNTED: usize = 10;
 /// tail.
 const FITTED_DRAWS: usize = 200;
 /// Real tails flatten as they go, so the fitted one is widened by this factor. That errs towards larger p-values.
+/// The value is a judgement; `benches/calibration.py` shows whether the stated rates hold with it.
 const WIDENING: f64 = 1.25;
 /// The mean excess if the largest draws are all tied. It only keeps a divisor above 0.
 const LEAST_MEAN_EXCESS: f64 = 1e-9;

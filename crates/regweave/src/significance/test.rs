@@ -43,7 +43,7 @@ pub enum Correction {
 /// The options of a test of all pairs.
 #[derive(Debug, Clone, Options)]
 pub struct Test {
-    /// Significance level against shuffled data; 1 keeps every pair
+    /// The false discovery rate against shuffled data, or the level under another `--correction`; 1 keeps every pair
     #[option(default = 0.01, range = SHARE)]
     pub alpha: f64,
     /// How the level accounts for the number of pairs

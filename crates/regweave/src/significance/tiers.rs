@@ -13,6 +13,7 @@ use crate::{simd, stats};
 
 /// The first tier ends at a kurtosis of 12, which is four times a Gaussian gene's, the second at 12², and so on. The
 /// value is a judgement: narrower tiers would each fit their genes better, but every tier adds tests to correct for.
+/// With few samples the next three constants decide instead, and can put the only bound anywhere from 6 to 36.
 const TIER_RATIO: f64 = 12.0;
 /// The last tier holds the genes whose variance lies in fewer than about this many samples.
 const FEW_SAMPLES: f64 = 7.0;

@@ -150,7 +150,7 @@ pub(crate) fn dispatch<T>(kernel: impl FnOnce() -> T) -> T {
     kernel()
 }
 
-/// Evaluates an expression under [`dispatch`].
+/// Evaluates an expression under [`dispatch`]. It becomes the body of a closure, so `return` in it leaves only the macro.
 macro_rules! vectorised {
     ($($kernel:tt)*) => {
         $crate::simd::dispatch(#[inline(always)] || { $($kernel)* })

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use rand::seq::SliceRandom;
-use regweave::data::{ColumnValues, Expression, Network, NoteKind, Table, Values};
-use regweave::methods::{REGISTRY, Spca};
+use regweave::data::{ColumnValues, Edge, Expression, Network, NoteKind, Table, Values};
+use regweave::methods::{Method, REGISTRY, Spca, Task};
+use regweave::options::Options;
 use regweave::prepare::Annotations;
 use regweave::simulate::{Simulated, Simulation};
 use regweave::{Context, Edges, Error, OptionError, Request};
@@ -138,7 +139,7 @@ fn noise_gives_next_to_no_edges() {
             if network.kept().is_some() {
                 assert!(
                     network.edges.len() <= if matches!(name, "spca" | "consensus") { 0 } else { 2 },
-                    "{name}, shape {seed}: {}",
+                    "{name} keeps too many edges among independent genes (distribution {seed} of `shapes`): {}",
                     graph(&network)
                 );
                 assert!(
@@ -361,4 +362,57 @@ fn draws_follow_from_the_prepared_values_alone() {
     let negated = changed(&rows(&plain), |gene, _, value| if gene == 0 { 16.0 - value } else { value });
     let order = |table: Table| prepared(table).layout().samples.clone();
     assert_eq!(order(table(&plain.genes.join(" "), &negated)), order(plain));
+}
+
+#[test]
+fn every_method_refuses_what_its_estimator_does_not_read() {
+    for (option, estimator) in [("bins", "binned"), ("spline_order", "bspline"), ("neighbours", "knn")] {
+        for entry in REGISTRY.iter() {
+            let method = entry.with_defaults();
+            if !method.has_option("bins") || !method.has_option(option) {
+                continue;
+            }
+            let is_idle_with = |estimator: &str| {
+                let built = entry.with_settings(&settings(&format!("--estimator={estimator} --{option}=4")));
+                matches!(built, Err(Error::Option(OptionError::NoEffect { .. })))
+            };
+            assert!(is_idle_with("gaussian") && !is_idle_with(estimator), "{} {option}", entry.name);
+        }
+    }
+}
+
+/// A method from outside that gives these edges, whatever the data.
+#[derive(Options)]
+struct Fixed {
+    #[option(skip)]
+    edges: Vec<Edge>,
+}
+
+impl Method for Fixed {
+    fn run(&self, _: &Task) -> regweave::Result<Network> {
+        Ok(Network::of(self.edges.clone()))
+    }
+
+    fn is_linear(&self) -> bool {
+        true
+    }
+}
+
+#[test]
+fn unsound_edges_of_a_method_from_outside_are_refused() {
+    let data = with_regulators(base(), "G1 G2");
+    let run = |edges: Vec<Edge>| regweave::infer(&Fixed { edges }, &data, &Request::default(), &Context::default());
+    let sound = Edge::between(5, 0, 1.0);
+    assert_eq!(run(vec![sound]).unwrap().edges[0].ends(), (0, 5));
+    let unsound =
+        [Edge::arrow(0, 1, f64::NAN), Edge::arrow(1, 1, 0.5), Edge::arrow(0, 45, 0.5), Edge::arrow(5, 0, 0.5)];
+    for edge in unsound.into_iter().chain([Edge::between(0, 5, 1.0)]) {
+        assert!(matches!(run(vec![sound, edge]), Err(Error::Input(_))), "{edge:?}");
+    }
+}
+
+#[test]
+fn genes_are_found_by_name_in_the_order_of_the_file_too() {
+    let data = prepared(base()).in_file_order();
+    assert!(data.genes().iter().enumerate().all(|(gene, name)| data.number(name) == Some(gene)));
 }

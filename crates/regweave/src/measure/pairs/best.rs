@@ -106,6 +106,11 @@ impl Pairs<'_> {
         self.best(count, 0.0, &ByStrength, context)
     }
 
+    /// All pairs whose strength is at least `threshold`, best first, but no more than `most`, which bounds the memory.
+    pub fn at_least(&self, threshold: f64, most: usize, context: &Context) -> Result<Vec<Edge>> {
+        self.best(most, threshold, &ByStrength, context)
+    }
+
     /// `first`, and after them the strongest `count` other pairs.
     pub(crate) fn followed_by_strongest(
         &self,

@@ -32,7 +32,8 @@ impl Worker {
 }
 
 impl Pairs<'_> {
-    /// Each gene's `quota` strongest partners, best first, as edges from that gene.
+    /// Each gene's `quota` strongest partners, best first, as edges from that gene. Two genes that choose each other
+    /// come in both lists, and a method must give such a pair only once.
     pub fn nearest(&self, quota: &(dyn Fn(usize) -> usize + Sync), context: &Context) -> Result<Vec<Vec<Edge>>> {
         self.best_per_group(&Groups { group_of: &|gene| gene, quota, allows: &|_, _| true }, context)
     }

@@ -76,7 +76,7 @@ pub struct Pairs<'a> {
 impl<'a> Pairs<'a> {
     /// `regulators` is the [number](crate::data::Expression::n_regulators) of the data that `measure` was made of.
     pub fn new(measure: &'a dyn PairMeasure, regulators: usize) -> Self {
-        Self { measure, regulators }
+        Self { measure, regulators: regulators.min(measure.n_genes()) }
     }
 
     /// How many there are.

@@ -146,16 +146,3 @@ impl Method for Clr {
         self.estimator == Estimator::Gaussian
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn options_without_effect_are_refused() {
-        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
-        let with_neighbours = Clr { tuning, ..Clr::default() };
-        assert!(with_neighbours.validate().is_err());
-        assert!(Clr { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
-    }
-}

@@ -178,16 +178,3 @@ impl Method for Mrnet {
         true
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn options_without_effect_are_refused() {
-        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
-        let with_neighbours = Mrnet { tuning, ..Mrnet::default() };
-        assert!(with_neighbours.validate().is_err());
-        assert!(Mrnet { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
-    }
-}

@@ -108,11 +108,6 @@ mod tests {
 
     #[test]
     fn options_without_effect_are_refused() {
-        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
-        let with_neighbours = Rn { tuning, ..Rn::default() };
-        assert!(with_neighbours.validate().is_err());
-        assert!(Rn { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
-
         let test = Test { alpha: 0.2, threshold: Some(0.1), ..Test::default() };
         let relevance = Rn { test, ..Rn::default() };
         assert!(relevance.validate().is_err());

@@ -12,7 +12,8 @@ const NEAR_COST_LIMIT: f64 = 0.8;
 /// A secant is kept within these shares of the bracket, so that each trial narrows it by a tenth at least.
 const LEAST_SECANT_SHARE: f64 = 0.1;
 const MOST_SECANT_SHARE: f64 = 0.9;
-/// A denser graph loses more of its edges, so the pairs must grow faster than the edges: by about this power.
+/// A denser graph loses more of its edges, so the pairs must grow faster than the edges: by about this power. The value
+/// is a judgement, and only guides the first guesses.
 const GROWTH_POWER: f64 = 1.3;
 /// A trial has at most this many times the pairs of the one before, because the cost grows much faster than they do.
 const MOST_GROWTH: f64 = 4.0;

@@ -19,11 +19,12 @@ use crate::{Edges, Error, Result};
 const MOST_PAIRS: usize = 20_000_000;
 /// Pairs are listed from this share below ε, so that rounding loses none that lies on it.
 const ROUNDING: f64 = 1e-9;
-/// The search for ε ends after this many trials at the latest. So many halvings would narrow `MOST_PAIRS` to about one.
+/// The search for ε ends after this many trials at the latest. It usually needs a few; this only bounds the time.
 const MOST_TRIALS: usize = 24;
 /// A trial runs at most this many random orders. Their edge counts differ little, so a few give the mean.
 const ORDERS_PER_TRIAL: usize = 8;
-/// The search tries no graph whose tests would take more nanoseconds than this: ten seconds.
+/// The search tries no graph whose tests would take more nanoseconds than this: ten seconds. Where that limit is
+/// reached it decides ε, so changing it or the estimate of a test's cost changes such networks. `--max-work` does not move it.
 const MOST_NANOS_PER_TRIAL: f64 = 1e10;
 /// Each listing of pairs takes a pass over all of them. So the search lists this many per wanted edge at the start,
 const FIRST_LISTING: usize = 16;

@@ -9,7 +9,7 @@
 //! ```text
 //! level 0:  join every pair whose mutual information is at least ε
 //! level k = 1, 2, ...:
-//!     for each edge x-y, in the order of the genes:
+//!     for each edge x-y, by the position of its earlier gene in the order, and then of its later one:
 //!         for each set of k common neighbours of x and y:  measure the dependence of x and y given the set
 //!         if the largest of those values is below ε:  remove the edge, at once
 //! ```

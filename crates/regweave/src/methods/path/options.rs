@@ -23,7 +23,7 @@ pub enum Rule {
 #[derive(Debug, Clone, Options)]
 #[options(unused = Self::unused)]
 pub struct Pass {
-    /// The least value that keeps an edge, in nats; or one per order from 0, with commas [default: from the data]
+    /// The least value that keeps an edge, in nats; or one per conditioning order from 0, with commas [default: from the data]
     #[option(range = 0.0..)]
     pub epsilon: Vec<f64>,
     /// The most genes to condition on; the passes end earlier if no edge has that many common neighbours

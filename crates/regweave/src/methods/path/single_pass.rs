@@ -21,7 +21,7 @@ pub struct SinglePass<const DEFAULT: usize> {
     /// The measure of conditional dependence
     #[option(default = MEASURES[DEFAULT])]
     pub measure: Conditional,
-    /// Take common neighbours from the start of each order, so that the order of the genes does not matter
+    /// Take common neighbours as they were when each conditioning order began, so that the order of the genes does not matter
     pub stable: bool,
     /// Options of the pass.
     #[option(flatten)]

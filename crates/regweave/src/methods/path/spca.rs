@@ -1,7 +1,8 @@
 //! SPCA (Entropy 24:693, 2022): runs the pass under many random gene orders, and ranks the edges by what became of
 //! them.
 //!
-//! The network is the best M edges, where M is the mean number that a pass leaves.
+//! The network is the best M of the edges that survive in some order, where M is the mean number that a pass leaves.
+//! With the default ε, the false discovery rate is then held among those.
 
 use std::cmp::Ordering;
 
@@ -56,7 +57,7 @@ pub struct Spca {
     /// The measure of conditional dependence
     #[option(default = Conditional::Pmi)]
     pub measure: Conditional,
-    /// Take common neighbours from the start of each order, which makes all gene orders agree
+    /// Take common neighbours as they were when each conditioning order began, which makes all gene orders agree
     pub stable: bool,
     /// Options of each pass.
     #[option(flatten)]
@@ -75,6 +76,7 @@ impl Spca {
     }
 
     /// Runs SPCA under these orders instead of random ones, and ranks all pairs. Each order lists every gene's number.
+    /// Unlike [`infer`](crate::infer()), this takes the data as they are, and clips no spikes.
     pub fn with_orders(&self, data: &Expression, orders: &[Vec<usize>], context: &Context) -> Result<Network> {
         if orders.is_empty() || !orders.iter().all(|order| is_order(order, data.n_genes())) {
             bad_usage!("each order must list each of the {} genes once", data.n_genes());

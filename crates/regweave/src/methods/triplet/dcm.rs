@@ -80,11 +80,6 @@ mod tests {
 
     #[test]
     fn options_without_effect_are_refused() {
-        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
-        let with_neighbours = Dcm { tuning, ..Dcm::default() };
-        assert!(with_neighbours.validate().is_err());
-        assert!(Dcm { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
-
         let test = Test { alpha: 0.2, threshold: Some(0.1), ..Test::default() };
         let one_threshold = Dcm { test, ..Dcm::default() };
         assert!(one_threshold.validate().is_ok());

@@ -139,16 +139,3 @@ impl Method for Mi3 {
         self.estimator == Estimator::Gaussian
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn options_without_effect_are_refused() {
-        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
-        let with_neighbours = Mi3 { tuning, ..Mi3::default() };
-        assert!(with_neighbours.validate().is_err());
-        assert!(Mi3 { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
-    }
-}

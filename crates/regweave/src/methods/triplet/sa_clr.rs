@@ -206,16 +206,3 @@ impl Method for SaClr {
         self.estimator == Estimator::Gaussian
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn options_without_effect_are_refused() {
-        let tuning = Tuning { neighbours: 5, ..Tuning::default() };
-        let with_neighbours = SaClr { tuning, ..SaClr::default() };
-        assert!(with_neighbours.validate().is_err());
-        assert!(SaClr { estimator: Estimator::Knn, ..with_neighbours }.validate().is_ok());
-    }
-}
