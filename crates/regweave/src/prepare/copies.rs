@@ -49,7 +49,7 @@ pub(super) fn find(standardised: &Survey, context: &Context) -> Result<Vec<Vec<u
         copies = neighbours.isolated_groups(DISTANCE_RATIO_OF_COPIES, most_replicates);
     }
 
-    // Looser replicates count only if most samples have one, and then they replace the copies.
+    // Looser replicates count only if a fair share of the samples have one, and then they replace the copies.
     let replicates = neighbours.isolated_groups(DISTANCE_RATIO_OF_REPLICATES, most_replicates);
     let in_replicates = count_members(&replicates);
     let are_the_rule = in_replicates as f64 >= LEAST_SHARE_IN_REPLICATES * n_samples as f64;
