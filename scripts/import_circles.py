@@ -107,10 +107,11 @@ class Crate:
                     beyond |= reached[middle]
         groups = {frozenset(other for other in reached[place] if place in reached[other]) for place in reached}
         for group in sorted(filter(None, groups), key=min):
-            yield [
-                f"{self.modules[place].path} imports {', '.join(sorted('::'.join(to) for to in imports[place] & group))}"
-                for place in sorted(group)
-            ]
+            lines = []
+            for place in sorted(group):
+                names = sorted("::".join(imported) for imported in imports[place] & group)
+                lines.append(f"{self.modules[place].path} imports {', '.join(names)}")
+            yield lines
 
 
 def main() -> int:

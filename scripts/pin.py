@@ -36,7 +36,8 @@ spca --criterion mw --orders 100; spca --epsilon 0.03,0.02 --max-order 3; spca -
 spca --estimator binned --bins 3; spca --measure cmi2 --estimator spearman; pca-pmi --epsilon 0.02; pca-cmi --stable
 spca --connect; correlation --correlation kendall; correlation --correlation bicor --correction bonferroni
 correlation --threshold 0.4; correlation --correction none; wgcna --tom; wgcna --similarity signed --adjacency sigmoid
-symmetric-n --signed --threshold 0; parcora --variant zero-one; parcora --variant foci; parcora --exhaustive --alpha 0.01
+symmetric-n --signed --threshold 0; parcora --variant zero-one; parcora --variant foci
+parcora --exhaustive --alpha 0.01
 ggm --lambda 0.2 --alpha 0.1; glasso --lambda 0.2; sem --cycles --top-genes 20; bn --penalty bic --tabu 0
 bn --bootstrap 10; pc --skeleton --alpha 0.05; aracne --bootstrap 10; aracne --estimator adaptive --tolerance 0.1
 rn --estimator knn; rn --estimator knn --kraskov 2 --threshold 0.1; clr --estimator bspline; clr --min-score 2
@@ -54,7 +55,8 @@ prepare steady/expression.tsv --transform normal-scores; infer spca bulk.tsv; in
 infer consensus screen/expression.tsv; infer dbn series/expression.tsv --samples series/samples.tsv --lags 2
 infer spca wide/expression.tsv; infer aracne wide/expression.tsv; infer ggm wide/expression.tsv
 infer clr wide/expression.tsv --edges 5000; infer spca cells; infer correlation cells --correlation spearman
-infer bn steady/expression.tsv --forbidden steady/truth.tsv; infer sem steady/expression.tsv --structure steady/truth.tsv
+infer bn steady/expression.tsv --forbidden steady/truth.tsv
+infer sem steady/expression.tsv --structure steady/truth.tsv
 evaluate ranking.tsv --truth steady/truth.tsv --json; evaluate ranking.tsv --truth steady/truth.tsv --convention dream4
 report ranking.tsv --truth steady/truth.tsv -o /dev/stdout; simulate --kind time-series -o made
 simulate --kind counts -o made; simulate --kind knockout --unconnected 0.2 -o made

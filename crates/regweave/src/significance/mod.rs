@@ -35,8 +35,8 @@
 //! | type | file | for |
 //! | --- | --- | --- |
 //! | [`Test`] | `test.rs` | Methods that test all pairs at `--alpha`, such as `correlation` and `aracne`. |
-//! | [`DefaultThreshold`] | `default_threshold.rs` | Methods with a criterion of their own, such as `spca` and `glasso`. It gives their default threshold. |
-//! | [`Evidence`], [`Verdicts`] | `evidence.rs`, `verdicts.rs` | The consensus, which has several tests of each edge. |
+//! | `DefaultThreshold` | `default_threshold.rs` | Methods with a criterion of their own, such as `spca` and `glasso`. It gives their default threshold. |
+//! | `Evidence`, `Verdicts` | `evidence.rs`, `verdicts.rs` | The consensus, which has several tests of each edge. |
 //!
 //! # What those are built from
 //!
