@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use regweave::data::{Expression, Note, Prior, Table};
 use regweave::options::Options;
-use regweave::prepare::{Annotations, Preparation, Prepared, prepare};
+use regweave::prepare::{Annotations, Preparation, Prepared, prepare_in_one_form};
 use regweave::{Context, Result, bad_usage, examples};
 use regweave_io::{Hints, orient_object, read_table};
 
@@ -92,14 +92,13 @@ impl Source {
 
     /// The prepared table for the user, in the order of the file, and the summary.
     pub fn levels(self, options: &Preparation, context: &Context) -> Result<(Expression, Vec<Note>)> {
-        let prepared = prepare(self.table, &self.objects.annotations, options, context)?;
+        let prepared = prepare_in_one_form(self.table, &self.objects.annotations, options, context)?;
         Ok((prepared.levels.in_file_order(), prepared.notes))
     }
 
     /// Prepares the table for one use: `for_ranks` if the values will be ranked or binned.
     pub fn prepare(self, options: &Preparation, for_ranks: bool, context: &Context) -> Result<Prepared> {
         let annotations = Annotations { for_ranks, ..self.objects.annotations };
-        let prepared = prepare(self.table, &annotations, options, context)?;
-        Ok(Prepared { expression: prepared.expression.in_this_form_only(), ..prepared })
+        prepare_in_one_form(self.table, &annotations, options, context)
     }
 }

@@ -81,11 +81,6 @@ impl Expression {
         }
     }
 
-    /// Gives up the other form, and with it the table as it was read, for a caller that will not need it.
-    pub fn in_this_form_only(self) -> Self {
-        Self { other_form: None, ..self }
-    }
-
     pub(crate) fn with_other_form(self, other: OtherForm<Self>) -> Self {
         Self { other_form: Some(Arc::new(other)), ..self }
     }
@@ -228,7 +223,7 @@ impl Expression {
 
     /// The same values under a changed layout. This must not be a resample.
     pub(crate) fn with_layout(&self, change: impl FnOnce(&mut Layout)) -> Self {
-        let mut changed = self.clone().in_this_form_only();
+        let mut changed = Self { other_form: None, ..self.clone() };
         change(Arc::make_mut(&mut changed.layout));
         changed
     }

@@ -37,11 +37,14 @@ impl Reordering {
 
     /// Reorders `items`, which has one for each sample or none at all. `scratch` is only room to work in.
     pub fn apply_with<T: Clone>(&self, items: &mut [T], scratch: &mut Vec<T>) {
-        scratch.clear();
-        scratch.extend_from_slice(items);
-        for (item, &sample) in items.iter_mut().zip(&self.former) {
-            item.clone_from(&scratch[sample]);
+        if scratch.len() != items.len() {
+            *scratch = items.to_vec();
         }
+        // The items are read in their order, and moved while they arrive from memory. Copying them first is slower.
+        for (item, &position) in items.iter().zip(&self.new) {
+            scratch[position].clone_from(item);
+        }
+        items.clone_from_slice(scratch);
     }
 
     /// Reorders `items`, which has one for each sample or none at all.

@@ -109,5 +109,5 @@ pub use choices::{Duplicates, Guard, Missing, Transform, ValueKind};
 pub use options::{Annotations, Preparation};
 pub use screen::recognise_screen;
 pub(crate) use spikes::clip_spikes;
-pub use stages::{Prepared, prepare};
+pub use stages::{Prepared, prepare, prepare_in_one_form};
 pub use work::SetAside;

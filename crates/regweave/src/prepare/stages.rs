@@ -15,7 +15,6 @@ use super::values::ValueModel;
 use super::work::{SetAside, Work};
 use super::{covariates, design, duplicates, filters, lists, plan, sample_order, sheet, zeros};
 use crate::data::{Design, Expression, Layout, Note, OtherForm, SampleSheet, Storage, Table, Values};
-use crate::options::Options;
 use crate::{Context, Result, bad_input, examples};
 
 /// Sparse input with more values than this is prepared gene by gene whenever it is read, and never held densely. This
@@ -58,7 +57,6 @@ pub struct Prepared {
 /// # Ok::<(), regweave::Error>(())
 /// ```
 pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Prepared> {
-    options.validate()?;
     let start = Start::new(table, annotations, options, context)?;
     let mut prepared = run_stages(start.clone(), annotations, options, context)?;
 
@@ -74,6 +72,17 @@ pub fn prepare(table: Table, annotations: &Annotations, options: &Preparation, c
         prepared.expression = prepared.expression.with_other_form(OtherForm::new(for_ranks, prepare_anew));
     }
     Ok(prepared)
+}
+
+/// As [`prepare`], but the data cannot [change their form](Expression::in_form), and so need not keep the table as it was
+/// read. For a caller that has set [`Annotations::for_ranks`] as its method needs it.
+pub fn prepare_in_one_form(
+    table: Table,
+    annotations: &Annotations,
+    options: &Preparation,
+    context: &Context,
+) -> Result<Prepared> {
+    run_stages(Start::new(table, annotations, options, context)?, annotations, options, context)
 }
 
 /// Stages 2 to 8.

@@ -6,6 +6,7 @@ use super::options::{Annotations, Preparation};
 use super::work::Work;
 use super::{naming, sample_order, sheet};
 use crate::data::{Note, Reordering, SampleSheet, Table};
+use crate::options::Options;
 use crate::{Context, Result, bad_input};
 
 /// What the other stages start from. A clone shares the values.
@@ -20,6 +21,7 @@ pub(super) struct Start {
 
 impl Start {
     pub fn new(table: Table, annotations: &Annotations, options: &Preparation, context: &Context) -> Result<Self> {
+        options.validate()?;
         table.check_shape()?;
         let Table { genes: names, ids, mut samples, mut values, sheet, mut notes } = table;
         if names.is_empty() || samples.is_empty() {

@@ -1,6 +1,6 @@
 use rand::RngExt;
 use regweave::data::{Sparse, Storage, Table, Values};
-use regweave::prepare::{Annotations, Prepared};
+use regweave::prepare::{Annotations, Prepared, prepare_in_one_form};
 
 use crate::common::*;
 use regweave::simulate::Simulation;
@@ -254,12 +254,15 @@ fn excluded_genes_are_set_aside_by_name_or_beginning() {
 fn each_method_gets_its_form_of_counts_whichever_was_prepared() {
     let simulation = with_options::<Simulation>("--genes=120 --samples=200 --kind=counts");
     let counts = simulation.run(&Default::default()).unwrap().table;
-    let [linear, for_ranks] = [false, true]
-        .map(|for_ranks| prepared_with(counts.clone(), &Annotations { for_ranks, ..Default::default() }, ""));
-    for (method, right, wrong) in [("aracne", &for_ranks, &linear), ("spca", &linear, &for_ranks)] {
-        let expected = own(method, &right.clone().in_this_form_only()).edges;
-        assert_eq!(own(method, wrong).edges, expected, "{method}");
-        assert_ne!(own(method, &wrong.clone().in_this_form_only()).edges, expected, "{method}");
+    let form = |for_ranks: bool| Annotations { for_ranks, ..Default::default() };
+    let only = |for_ranks: bool| {
+        let prepared = prepare_in_one_form(counts.clone(), &form(for_ranks), &Default::default(), &Default::default());
+        prepared.unwrap().expression
+    };
+    for (method, for_ranks) in [("aracne", true), ("spca", false)] {
+        let expected = own(method, &only(for_ranks)).edges;
+        assert_eq!(own(method, &prepared_with(counts.clone(), &form(!for_ranks), "")).edges, expected, "{method}");
+        assert_ne!(own(method, &only(!for_ranks)).edges, expected, "{method}");
     }
 }
 
